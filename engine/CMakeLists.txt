@@ -14,6 +14,7 @@ add_library(kiln_objects OBJECT
   api/lattice_launch.cpp
   api/lattice_readout.cpp
   api/lattice_state.cpp
+  api/lattice_passes.cpp
   api/lattice_steps.cpp
   api/listing.cpp
   api/moves.cpp
@@ -84,7 +85,8 @@ set_property(SOURCE api/engine.cpp PROPERTY COMPILE_DEFINITIONS KILN_VERSION="${
 
 if(KILN_HAS_CUDA)
   include(../tools/cmake/Precompiled.cmake)
-  target_sources(kiln_objects PRIVATE cuda/backend.cpp cuda/compiler.cpp cuda/loaded_code.cpp cuda/march_module.cpp cuda/module.cpp cuda/mover.cpp cuda/permute.cpp)
+  target_sources(kiln_objects PRIVATE cuda/backend.cpp cuda/compiler.cpp cuda/loaded_code.cpp cuda/march_module.cpp cuda/module.cpp cuda/mover.cpp
+                 cuda/pass_choice.cpp cuda/pass_module.cpp cuda/permute.cpp)
   target_link_libraries(kiln_objects PUBLIC kiln_driver)
   set_property(SOURCE cuda/compiler.cpp PROPERTY COMPILE_DEFINITIONS KILN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
@@ -96,6 +98,7 @@ kiln_embed(kiln_objects
   FILES ../kernels_src/scalar_functions.cuh ../kernels_src/elementary.cuh
         ../kernels_src/reduction.cuh ../kernels_src/traversals.cuh
         ../kernels_src/links.cuh ../kernels_src/cells.cuh ../kernels_src/march.cuh
+        ../kernels_src/resident.cuh
   DIGEST generator_digest OF ${generator_sources})
 
 add_library(kiln SHARED)

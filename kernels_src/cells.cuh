@@ -4,6 +4,7 @@
 //   Site                       an unsigned type that holds every site
 //   links, offset, face        how many links there are, where each leads, and the barrier of each face
 //   has_flags, visits          whether there are solid cells, and which cells are computed
+//   solids_have_rules          whether the cell program tells one solid from another, or from none
 //   may_block_all              whether cell_slot::blocks_all counts
 //   has_bulk, can_fail         whether `bulk` differs from `general`, and whether Outputs has a failure
 //   Inputs, Outputs            structs of one cell's values
@@ -51,7 +52,8 @@ template <class Cell> struct Visitor {
 
     __device__ __forceinline__ unsigned barrier(int link) const {
         if (Cell::visits != Visit::fluid && is_solid(flag)) return plain_barrier;
-        return around.barrier(Cell::offset(link), flag == near_solid ? flags[neighbour(link)] : 0);
+        const bool looks = Cell::solids_have_rules && flag == near_solid;
+        return around.barrier(Cell::offset(link), looks ? flags[neighbour(link)] : 0);
     }
 
     /// The links that leave through a face.
@@ -79,7 +81,7 @@ template <class Cell> struct Visitor {
         for (int link = 0; link < Cell::links; ++link) {
             const unsigned beyond = flags[neighbour(link)];
             blocked |= unsigned(is_solid(beyond) || is_solid(flag)) << link;
-            meets_rule |= is_solid(beyond) && has_rule(beyond);
+            meets_rule |= Cell::solids_have_rules && is_solid(beyond) && has_rule(beyond);
         }
     }
 
@@ -104,12 +106,17 @@ template <class T> __device__ __forceinline__ T fetch(const T& element) { return
 #if __CUDA_ARCH__ >= 800
 template <> __device__ __forceinline__ float fetch(const float& element) {
     float value;
-    asm volatile("ld.global.L2::256B.f32 %0, [%1];" : "=f"(value) : "l"(&element));
+    asm volatile("ld.global" PREFETCH ".f32 %0, [%1];" : "=f"(value) : "l"(&element));
     return value;
 }
 template <> __device__ __forceinline__ double fetch(const double& element) {
     double value;
-    asm volatile("ld.global.L2::256B.f64 %0, [%1];" : "=d"(value) : "l"(&element));
+    asm volatile("ld.global" PREFETCH ".f64 %0, [%1];" : "=d"(value) : "l"(&element));
+    return value;
+}
+template <> __device__ __forceinline__ Half fetch(const Half& element) {
+    Half value;
+    asm volatile("ld.global" PREFETCH ".u16 %0, [%1];" : "=h"(value.bits) : "l"(&element));
     return value;
 }
 #endif
@@ -125,14 +132,41 @@ __device__ __forceinline__ void compute(const Unsigned* slots, const Visitor<Cel
     }
 }
 
+/// `step` counts from the launch's first.
 template <class Cell>
-__device__ __forceinline__ void raise_alarm(const Unsigned* slots, const Visitor<Cell>& at,
+__device__ __forceinline__ void raise_alarm(const Unsigned* slots, int step, const Visitor<Cell>& at,
                                             const typename Cell::Outputs& out) {
     if constexpr (Cell::can_fail) {
+        if (out.failure == 0) return;
         Unsigned* const alarm = global_array<Unsigned>(slots[cell_slot::alarm]);
-        const Unsigned word = slots[cell_slot::alarm_base] + at.site;
-        if (out.failure != 0 && word < *alarm) atomicMin(alarm, word);
+        const Unsigned word = slots[cell_slot::alarm_base] + step * slots[cell_slot::count] + at.site;
+        if (word < *alarm) atomicMin(alarm, word);
     }
+}
+
+/// The parameters of `step` lie `stride` slots after those of the one before.
+template <class Cell>
+__device__ __forceinline__ void visit_cell(const Unsigned* slots, typename Cell::Site site,
+                                           typename Cell::Site position, bool blocks_all, int step = 0,
+                                           int stride = 0) {
+    using Site = typename Cell::Site;
+    const unsigned flag =
+        Cell::has_flags ? global_array<const unsigned char>(slots[cell_slot::flags])[site] : 0;
+    const Site row = site / Site(slots[0]);
+    const Site z = row / Site(slots[1]);
+    Visitor<Cell> at(slots, site, site - row * Site(slots[0]), row - z * Site(slots[1]), z, flag);
+    at.position = position;
+    if (!is_visited(Cell::visits, at.flag)) return;
+    if (!blocks_all || Cell::has_bulk) at.find_barriers();
+    if (blocks_all) at.blocked = ~0U;
+
+    typename Cell::Inputs in;
+    typename Cell::Outputs out;
+    Cell::load(slots, at, in);
+    compute<Cell>(slots + step * stride, at, in, out);
+    at.forget();
+    Cell::store(slots, at, out);
+    raise_alarm<Cell>(slots, step, at, out);
 }
 
 template <class Cell> __device__ __forceinline__ void visit_cells(const Unsigned* slots) {
@@ -142,27 +176,7 @@ template <class Cell> __device__ __forceinline__ void visit_cells(const Unsigned
     if (position >= Site(slots[cell_slot::count])) return;
     Site site = Site(slots[cell_slot::first]) + position;
     if (slots[cell_slot::list] != 0) site = global_array<const Int>(slots[cell_slot::list])[site];
-
-    const unsigned flag =
-        Cell::has_flags ? global_array<const unsigned char>(slots[cell_slot::flags])[site] : 0;
-    const Site row = site / Site(slots[0]);
-    const Site z = row / Site(slots[1]);
-    Visitor<Cell> at(slots, site, site - row * Site(slots[0]), row - z * Site(slots[1]), z, flag);
-    at.position = position;
-    if (!is_visited(Cell::visits, at.flag)) return;
-    if (Cell::may_block_all && slots[cell_slot::blocks_all] != 0) {
-        at.blocked = ~0U;
-    } else {
-        at.find_barriers();
-    }
-
-    typename Cell::Inputs in;
-    typename Cell::Outputs out;
-    Cell::load(slots, at, in);
-    compute<Cell>(slots, at, in, out);
-    at.forget();
-    Cell::store(slots, at, out);
-    raise_alarm<Cell>(slots, at, out);
+    visit_cell<Cell>(slots, site, position, Cell::may_block_all && slots[cell_slot::blocks_all] != 0);
 }
 
 #endif

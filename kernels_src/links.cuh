@@ -8,11 +8,13 @@ namespace kiln {
 
 /// The slots of a launch over cells, after the box's three extents.
 namespace cell_slot {
-constexpr unsigned first = 3;      ///< The launch covers the positions from this one on.
-constexpr unsigned count = 4;      ///< It covers this many.
-constexpr unsigned list = 5;       ///< The site at each position. If null, a position is its site.
-constexpr unsigned flags = 6;      ///< A byte for each site.
-constexpr unsigned alarm = 7;      ///< A word that keeps the least `alarm_base + site` of a failure.
+constexpr unsigned first = 3; ///< The launch covers the positions from this one on.
+constexpr unsigned count = 4; ///< It covers this many.
+constexpr unsigned list = 5;  ///< The site at each position. If null, a position is its site.
+constexpr unsigned flags = 6; ///< A byte for each site.
+/// A word that keeps the least `alarm_base + site` of a failure. The next, at first zero, is for the back
+/// end.
+constexpr unsigned alarm = 7;
 constexpr unsigned alarm_base = 8; ///< What the launch adds to a failing site.
 constexpr unsigned blocks_all = 9; ///< If it is 1, `link` accesses take every link for blocked.
 constexpr unsigned backwards = 10; ///< If it is 1, the last cells are likelier to be in cache than the first.

@@ -20,6 +20,7 @@ extern "C" __global__ void write_words(const __grid_constant__ WordWrites all) {
 
 // By the sizes of the elements.
 KILN_CONVERT(convert_1_1, unsigned char, unsigned char)
+KILN_CONVERT(convert_2_2, unsigned short, unsigned short)
 KILN_CONVERT(convert_4_4, unsigned, unsigned)
 KILN_CONVERT(convert_8_8, Unsigned, Unsigned)
 KILN_CONVERT(convert_4_8, float, double)

@@ -37,6 +37,38 @@ KILN_FUNCTION Int wrapping_mul(Int a, Int b) { return Int(Unsigned(a) * Unsigned
 
 KILN_FUNCTION Int wrapping_div(Int a, Int b) { return b == 0 || b == -1 ? wrapping_mul(a, b) : a / b; }
 
+KILN_FUNCTION Int shift_right(Int a, Int b) { return Int(Unsigned(a) >> b); }
+
+/// A ScaledHalf holds its value times this.
+constexpr float half_scale = 0x1p15F;
+/// The bits of a float's fraction that a half lacks.
+constexpr int chance_bits = 13;
+
+/// Rounds to the digits of a half. If `chance` is uniform over chance_bits bits, the mean result is `x`.
+KILN_FUNCTION float round_by_chance(Int chance, float x) {
+    const int bits = reinterpret<int>(x);
+    const int sum = int(unsigned(bits) + unsigned(chance)); // A GPU's NaN wraps around.
+    return reinterpret<float>((sum > bits ? sum : bits) & -(1 << chance_bits));
+}
+
+template <class T> KILN_FUNCTION T moderate_reciprocal(T x) { return 1 / x; }
+template <class T> KILN_FUNCTION T moderate_root(T x) { return T(sqrt(x)); }
+
+#ifdef __CUDACC__
+// One step of Newton's method rounds the hardware's estimate correctly.
+template <> KILN_FUNCTION float moderate_reciprocal(float x) {
+    float estimate;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+    return fmaf(estimate, fmaf(-x, estimate, 1), estimate);
+}
+template <> KILN_FUNCTION float moderate_root(float x) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const float estimate = x * inverse;
+    return fmaf(fmaf(-estimate, estimate, x), 0.5F * inverse, estimate);
+}
+#endif
+
 KILN_FUNCTION bool mul_overflows(Int a, Int b) {
 #ifdef __CUDACC__
     return __mul64hi(a, b) != (wrapping_mul(a, b) >> 63);

@@ -37,6 +37,20 @@ struct Elementary {
     static __device__ float cos(float x) { return cosf(x); }
 };
 
+/// A ScaledHalf.
+struct Half {
+    unsigned short bits;
+
+    __device__ __forceinline__ operator float() const {
+        float scaled;
+        asm("cvt.f32.f16 %0, %1;" : "=f"(scaled) : "h"(bits));
+        return scaled * (1 / half_scale);
+    }
+    __device__ __forceinline__ void operator=(float value) {
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value * half_scale));
+    }
+};
+
 struct Index {
     unsigned along[4];
     unsigned point; ///< Among the points of the box.

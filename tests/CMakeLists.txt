@@ -12,7 +12,9 @@ add_executable(kiln_tests
   language_test.cpp
   lattice_errors_test.cpp
   lattice_golden_test.cpp
+  lattice_half_test.cpp
   lattice_operator_test.cpp
+  lattice_pass_test.cpp
   lattice_physics_test.cpp
   lattice_test.cpp
   permutation_test.cpp

@@ -172,6 +172,8 @@ TEST_CASE("lattice kernels compile for the GPU" * doctest::test_suite("nvrtc")) 
     options.streaming = Streaming::multistep;
     CHECK_HAS(Lattice::emit(Listing::cuda, engine(), options), "March<Cell>");
     CHECK_HAS(Lattice::emit(Listing::ptx, engine(), options), ".entry kiln_main");
+    options.precision = Precision::f16;
+    CHECK_HAS(Lattice::emit(Listing::ptx, engine(), options), "cvt.rn.f16.f32");
     options.streaming = Streaming::ab;
     options.layout = Layout::tiled();
     CHECK_HAS(

@@ -1,4 +1,5 @@
 #include <numbers>
+#include <numeric>
 #include <sstream>
 
 #include "plain_lattice.hpp"
@@ -128,6 +129,33 @@ TEST_CASE("in f32, a slow channel is right with the built-in BGK and with typed 
                 "1 + 1e-6*y") < 3e-4);
 }
 
+TEST_CASE("in f16, a slow channel is within 1% of f64") {
+    for (const double speed : {0.05, 1e-4}) {
+        LatticeOptions options{.descriptor = "D2Q9",
+                               .size = {4, 128},
+                               .periodic = {true, false},
+                               .fluid = {.omega = 1, .force = {speed * 8 / 6 / (128 * 128), 0}}};
+        const auto velocity = [&] {
+            Lattice lattice(engine(), options);
+            lattice.step(100'000);
+            return lattice.velocity();
+        };
+        const Values exact = velocity();
+        CHECK(std::ranges::max(exact) == doctest::Approx(speed).scale(0).epsilon(0.001));
+        options.precision = Precision::f16;
+        for (const Streaming streaming : {Streaming::aa, Streaming::multistep}) {
+            options.streaming = streaming;
+            Values error = velocity();
+            std::ranges::transform(error, exact, error.begin(), std::minus());
+            const auto square = [](const Values& v) {
+                return std::inner_product(v.begin(), v.end(), v.begin(), 0.0);
+            };
+            CHECK(std::sqrt(square(error) / square(exact)) < 0.01);
+            MESSAGE(std::sqrt(square(error) / square(exact)));
+        }
+    }
+}
+
 TEST_CASE("in f32, the momentum does not drift") {
     const std::vector<std::pair<Descriptor, Collision>> methods{
         {"D2Q9", Collision::bgk},          {"D3Q15", Collision::trt}, {"D3Q19", Collision::bgk},
@@ -188,11 +216,14 @@ double on_centre_line(const Values& velocity, Int n, bool is_vertical, double po
 
 TEST_CASE("the lid-driven cavity meets Ghia's table") {
     constexpr Int n = 128;
+    Precision precision = Precision::f32;
+    SUBCASE("f32") {}
+    SUBCASE("f16") { precision = Precision::f16; }
     for (const auto& [column, reynolds, steps] :
          {std::tuple{2, 100, 20'000}, {3, 400, 50'000}, {4, 1000, 90'000}}) {
         Lattice lattice(engine(), {.descriptor = "D2Q9",
                                    .size = {n, n},
-                                   .precision = Precision::f32,
+                                   .precision = precision,
                                    .fluid = {.viscosity = 0.1 * n / reynolds},
                                    .boundaries = {{.face = Face::y_high, .velocity = {0.1, 0}}}});
         lattice.step(steps);
@@ -211,6 +242,7 @@ TEST_CASE("the lid-driven cavity meets Ghia's table") {
         }
         CHECK(errors.size() >= 29);
         CHECK(std::ranges::max(errors) < 0.02);
+        MESSAGE(std::ranges::max(errors));
     }
 }
 

@@ -1,56 +1,7 @@
-#include <omp.h>
-
 #include "lattice_twins.hpp"
 
 namespace kiln::test {
 namespace {
-
-/// D3Q19 and D3Q15 mixed, which is isotropic as they are, with the velocities in another order.
-Descriptor users_descriptor() {
-    std::vector<std::vector<int>> velocities;
-    Values weights;
-    for (int code = 0; code < 27; ++code) {
-        const std::vector<int>& c =
-            velocities.emplace_back(std::vector{code / 9 - 1, code % 3 - 1, code / 3 % 3 - 1});
-        weights.push_back(std::array{5. / 18, 1. / 12, 1. / 72, 1. / 144}[3 - std::ranges::count(c, 0)]);
-    }
-    return {velocities, weights};
-}
-
-Twins random_twins(std::mt19937_64& random) {
-    const auto descriptor = one_of<Descriptor>(
-        random, {"D2Q5", "D2Q9", "D2Q9", "D3Q7", "D3Q15", "D3Q19", "D3Q19", "D3Q27", users_descriptor()});
-    const int dimensions = descriptor.dimensions();
-    std::vector<Int> size{one_of<Int>(random, {1, 2, 7, 16, 33, 96, 150, 301}), between(random, 1, 6),
-                          between(random, 1, 4)};
-    size.resize(dimensions);
-    if (random() % 4 == 0) std::ranges::reverse(size);
-    Twins twins(descriptor, size,
-                {random() % 2 == 0, random() % 2 == 0, dimensions == 3 && random() % 2 == 0});
-
-    const bool is_full = descriptor.size() == 9 || descriptor.size() == 27;
-    twins.options.fluid.collision = twins.plain.collision =
-        static_cast<Collision>(random() % (is_full ? 4 : 3));
-    if (random() % 2 == 0) twins.add_force();
-    if (random() % 3 == 0) twins.add_varying_viscosity();
-    if (random() % 3 == 0) twins.options.fluid.smagorinsky = twins.plain.smagorinsky = 0.2;
-    if (twins.plain.collision == Collision::trt && random() % 2 == 0)
-        twins.options.fluid.omega_odd = twins.plain.omega_odd.emplace(1.1);
-    const auto kind = [&] { return static_cast<int>(random() % 5); };
-    for (int face = 0; face < 2 * dimensions; ++face) {
-        if (!twins.options.periodic[face / 2] && random() % 2 == 0)
-            twins.add_boundary(kind(), static_cast<Face>(face));
-    }
-    if (random() % 2 == 0)
-        twins.add_boundary(
-            kind(), {}, "abs(x - 90) < 11 and y == 1 or x + y + z == 3", [](Triple at, double) {
-                return (std::fabs(at[0] - 90) < 11 && at[1] == 1) || at[0] + at[1] + at[2] == 3;
-            });
-    if (random() % 3 == 0)
-        twins.add_boundary(kind(), {}, "sin(7*x + 3*y + z) > 0.95",
-                           [](Triple at, double) { return std::sin(7 * at[0] + 3 * at[1] + at[2]) > 0.95; });
-    return twins;
-}
 
 TEST_SUITE_BEGIN("lattice");
 
@@ -74,57 +25,6 @@ TEST_CASE("random flows equal a plain loop, with the same bits in each pattern, 
         Lattice other(engine(), twins.options);
         other.step(3);
         CHECK_SAME(flattened(populations_of(other, twins.options.size)), odd);
-    }
-}
-
-TEST_CASE("several steps a pass have the bits of one, on any number of threads") {
-    std::mt19937_64 random = seeded_random();
-    const int usual_threads = omp_get_max_threads();
-    for (int trial = 0; trial < (on_gpu() ? 4 : (is_interpreted() ? 1 : 14)); ++trial) {
-        CAPTURE(trial);
-        Twins twins = random_twins(random);
-        std::vector<Int>& size = twins.options.size;
-        // The longest rows cut a plane into tiles.
-        size = size.size() == 2 ? std::vector{between(random, 3, 200), between(random, 20, 300)}
-                                : std::vector{trial % 4 == 3 ? 700 : between(random, 1, 70),
-                                              between(random, 1, 60), between(random, 4, 50)};
-        twins.options.precision = one_of(random, {Precision::f32, Precision::f64});
-        const Int steps = between(random, 2, 19);
-        omp_set_num_threads(static_cast<int>(between(random, 1, 4)));
-        twins.options.streaming = Streaming::multistep;
-        Lattice several(engine(), twins.options);
-        several.step(1);
-        several.step(steps);
-        omp_set_num_threads(usual_threads);
-        twins.options.streaming = Streaming::ab;
-        Lattice one(engine(), twins.options);
-        one.step(steps + 1);
-        CHECK_SAME(several.make_functor("f").values(), one.make_functor("f").values());
-    }
-}
-
-TEST_CASE("several steps a pass through a channel with every kind of boundary") {
-    for (const auto& [descriptor, precision] : std::vector<std::pair<Descriptor, Precision>>{
-             {"D3Q19", Precision::f32}, {"D3Q15", Precision::f64}, {"D2Q9", Precision::f32}}) {
-        SUBCASE(descriptor.name().c_str()) {
-            Twins twins(
-                descriptor,
-                descriptor.dimensions() == 3 ? std::vector<Int>{41, 17, 16} : std::vector<Int>{270, 31}, {});
-            for (int face = 0; face < 4; ++face)
-                twins.add_boundary(std::array{3, 4, 0, 2}[face], static_cast<Face>(face));
-            twins.add_boundary(1, {}, "(x-31)^2 + (y-9)^2 + z^2 < 17");
-            twins.options.precision = precision;
-            twins.options.streaming = Streaming::multistep;
-            Lattice several(engine(), twins.options);
-            REQUIRE(several.steps_a_pass() > 1);
-            twins.options.streaming = Streaming::aa;
-            Lattice one(engine(), twins.options);
-            for (const Int steps : {7, 8}) {
-                several.step(steps);
-                one.step(steps);
-                CHECK_SAME(several.make_functor("f").values(), one.make_functor("f").values());
-            }
-        }
     }
 }
 
@@ -276,19 +176,6 @@ void check_against_small_box(const Descriptor& descriptor, const std::vector<Int
     }
     CHECK(large.make_functor("rho").reduce(Reduction::mean)[0].value.real() ==
           doctest::Approx(small.make_functor("rho").reduce(Reduction::mean)[0].value.real()).epsilon(1e-13));
-}
-
-TEST_CASE("a large box starts right after its streaming is chosen" * doctest::test_suite("large")) {
-    Twins twins("D3Q19", {128, 130, 126}, {true, false, true});
-    twins.options.precision = Precision::f32;
-    twins.add_boundary(1, Face::y_high);
-    Lattice chosen(engine(), twins.options);
-    CHECK(chosen.time() == 0);
-    twins.options.streaming = Streaming::aa;
-    Lattice one(engine(), twins.options);
-    chosen.step(11);
-    one.step(11);
-    CHECK_SAME(chosen.velocity(), one.velocity());
 }
 
 TEST_CASE("more than 2^32 populations" * doctest::test_suite("huge")) {

@@ -87,6 +87,53 @@ struct Twins {
     PlainLattice plain;
 };
 
+/// D3Q19 and D3Q15 mixed, which is isotropic as they are, with the velocities in another order.
+inline Descriptor users_descriptor() {
+    std::vector<std::vector<int>> velocities;
+    Values weights;
+    for (int code = 0; code < 27; ++code) {
+        const std::vector<int>& c =
+            velocities.emplace_back(std::vector{code / 9 - 1, code % 3 - 1, code / 3 % 3 - 1});
+        weights.push_back(std::array{5. / 18, 1. / 12, 1. / 72, 1. / 144}[3 - std::ranges::count(c, 0)]);
+    }
+    return {velocities, weights};
+}
+
+inline Twins random_twins(std::mt19937_64& random) {
+    const auto descriptor = one_of<Descriptor>(
+        random, {"D2Q5", "D2Q9", "D2Q9", "D3Q7", "D3Q15", "D3Q19", "D3Q19", "D3Q27", users_descriptor()});
+    const int dimensions = descriptor.dimensions();
+    std::vector<Int> size{one_of<Int>(random, {1, 2, 7, 16, 33, 96, 150, 301}), between(random, 1, 6),
+                          between(random, 1, 4)};
+    size.resize(dimensions);
+    if (random() % 4 == 0) std::ranges::reverse(size);
+    Twins twins(descriptor, size,
+                {random() % 2 == 0, random() % 2 == 0, dimensions == 3 && random() % 2 == 0});
+
+    const bool is_full = descriptor.size() == 9 || descriptor.size() == 27;
+    twins.options.fluid.collision = twins.plain.collision =
+        static_cast<Collision>(random() % (is_full ? 4 : 3));
+    if (random() % 2 == 0) twins.add_force();
+    if (random() % 3 == 0) twins.add_varying_viscosity();
+    if (random() % 3 == 0) twins.options.fluid.smagorinsky = twins.plain.smagorinsky = 0.2;
+    if (twins.plain.collision == Collision::trt && random() % 2 == 0)
+        twins.options.fluid.omega_odd = twins.plain.omega_odd.emplace(1.1);
+    const auto kind = [&] { return static_cast<int>(random() % 5); };
+    for (int face = 0; face < 2 * dimensions; ++face) {
+        if (!twins.options.periodic[face / 2] && random() % 2 == 0)
+            twins.add_boundary(kind(), static_cast<Face>(face));
+    }
+    if (random() % 2 == 0)
+        twins.add_boundary(
+            kind(), {}, "abs(x - 90) < 11 and y == 1 or x + y + z == 3", [](Triple at, double) {
+                return (std::fabs(at[0] - 90) < 11 && at[1] == 1) || at[0] + at[1] + at[2] == 3;
+            });
+    if (random() % 3 == 0)
+        twins.add_boundary(kind(), {}, "sin(7*x + 3*y + z) > 0.95",
+                           [](Triple at, double) { return std::sin(7 * at[0] + 3 * at[1] + at[2]) > 0.95; });
+    return twins;
+}
+
 inline Values flattened(const std::vector<Values>& cells) {
     Values all;
     for (const Values& cell : cells) all.insert(all.end(), cell.begin(), cell.end());

@@ -26,7 +26,7 @@ Access reduced_output(const Definition& formula) {
 /// Adds failures for the outputs that narrow integers cannot hold. Their causes follow `last_cause`.
 void check_widths(std::vector<Value>& results, std::span<const Access> outputs, std::size_t last_cause) {
     for (std::size_t n = 0; n < outputs.size(); ++n) {
-        if (outputs[n].width == Access::Width::full) continue;
+        if (outputs[n].width == Access::Width::full || is_real(outputs[n].type)) continue;
         const Value value = results[n];
         const Value fits = outputs[n].width == Access::Width::u8
                                ? (value >= 0) & (value <= UINT8_MAX)

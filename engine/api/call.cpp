@@ -79,7 +79,7 @@ void Call::check_kinds(const Definition& formula) const {
     for_each_array(*this, [&](const ConstArray& array, std::size_t n) {
         const bool is_input = n < inputs.size();
         const bool holds_integers = array.element == Element::i64;
-        if (!holds_integers && !is_real(array.element))
+        if (!holds_integers && !is_floating(array.element))
             refuse("{} must hold floats, doubles or 64-bit integers", label(formula, n));
         if (is_input && is_integer && !holds_integers)
             refuse("{} holds reals, but the formula is an integer one", label(formula, n));

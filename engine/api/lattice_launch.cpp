@@ -46,7 +46,8 @@ Phase LatticeState::streaming_phase(Int at_time) const {
 lattice::Blueprint LatticeState::draw(const lattice::Task& task, Phase phase,
                                       std::span<const Component> targets, ir::Target target) const {
     const ir::FloatEnvironment ieee;
-    lattice::Sketch sketch(model, buffers.front(), registry->fields, phase, targets);
+    lattice::Sketch sketch(model, buffers.front(), registry->fields,
+                           phase == Phase::several && !pass_.has_tiles() ? Phase::tock : phase, targets);
     if (phase == Phase::several) sketch.links.pass = pass_;
     lattice::Cell cell(sketch);
     task(cell);
@@ -60,7 +61,9 @@ LatticeState::Bound LatticeState::bind(CellKernel& kernel, Phase phase, std::spa
         return lattice::own_access(registry->fields.at(use.component.field), use.access.slot) == use.access;
     };
     auto variant = std::ranges::find_if(kernel.variants, [&](const CellKernel::Variant& made) {
-        return made.phase == phase && std::ranges::equal(made.targets, targets) &&
+        return made.phase == phase &&
+               (phase != Phase::several || made.blueprint.plan.main().traversal.links.pass == pass_) &&
+               std::ranges::equal(made.targets, targets) &&
                std::ranges::all_of(made.blueprint.fields, is_unchanged);
     });
     if (variant == kernel.variants.end()) {
@@ -124,7 +127,9 @@ void LatticeState::aim(Bound& bound, const Span& cells, Int at_time) const {
     slots[cell_slot::first] = cells.first;
     slots[cell_slot::count] = cells.count;
     slots[cell_slot::list] = cells.list != nullptr ? ir::to_bits(cells.list->sites.data()) : 0;
-    slots[cell_slot::blocks_all] = bound.variant->phase == Phase::either && !is_across(time) ? 1 : 0;
+    const Phase phase = bound.variant->phase;
+    slots[cell_slot::blocks_all] =
+        (phase == Phase::either || phase == Phase::several) && !is_across(time) ? 1 : 0;
     slots[cell_slot::backwards] = is_across(at_time) ? 1 : 0;
     slots[cell_slot::alarm_base] = static_cast<Unsigned>(at_time) * model.cells;
     ir::Slot slot = lattice::first_column;

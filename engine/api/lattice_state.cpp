@@ -15,10 +15,17 @@ lattice::Model model_of(const LatticeOptions& options, RegistryState& registry) 
     return {options, registry.fields};
 }
 
+constexpr Int line_bytes = 128;
+
+Int in_whole_lines(Int elements, Int element_size) {
+    return divide_up(elements * element_size, line_bytes) * line_bytes / element_size;
+}
+
+Int bytes_of(const Field& field) { return Field::size_for(field.shape()) * size_of(field.element()); }
+
 /// Columns start an odd number of cache lines apart, so that they meet in no cache set.
 Layout padded_soa(Int cells, Int element_size) {
-    const Int line = 128 / element_size;
-    return Layout::soa((divide_up(cells, line) | 1) * line);
+    return Layout::soa(in_whole_lines(cells, element_size) | line_bytes / element_size);
 }
 
 /// The form of the populations, at an address that is never read.
@@ -58,26 +65,28 @@ LatticeState::LatticeState(const Engine& owner, const LatticeOptions& options)
       model(model_of(options, *registry)) {
     if (registry->engine != owner.state_) refuse("fields: the registry belongs to another engine");
     const std::size_t count = model.in_place ? 1 : 2;
-    const Field form = model.real == ir::Type::f32 ? placeholder<float>(model, options.layout)
-                                                   : placeholder<double>(model, options.layout);
+    const Field form =
+        std::array{placeholder<double>, placeholder<float>,
+                   placeholder<ScaledHalf>}[static_cast<std::size_t>(model.precision)](model, options.layout);
     if (!options.storage.empty()) check_storage(options.storage, form, count, backend().memory());
+    if (options.spare_bytes.value_or(0) < 0)
+        refuse("spare_bytes: it is {}, but must not be negative", *options.spare_bytes);
     buffers = options.storage.empty() ? std::vector(count, form) : options.storage;
+    shape_ = buffers.front().shape();
+    population_bytes_ = std::ssize(buffers) * bytes_of(buffers.front());
 }
 
-Int LatticeState::bytes() const {
-    const Field& form = buffers.front();
-    return std::ssize(buffers) * Field::size_for(form.shape()) * size_of(form.element()) +
-           (model.has_solids ? model.cells : 0);
+ir::Extents LatticeState::box() const {
+    ir::Extents extents{1, 1, 1, 1};
+    std::ranges::copy(model.extents(), extents.begin());
+    return extents;
 }
 
-/// Refuses `more` bytes that do not fit beside the lattice's `held`.
-void LatticeState::require_memory(Int more, Int held) const {
+void LatticeState::require_memory(Int needed) const {
     // A small lattice is not worth asking the system.
-    if (more <= readout_bytes) return;
-    const Int needed = more + held;
-    const Int free = std::max<Int>(backend().free_bytes() + held - readout_bytes, 0);
+    if (needed <= readout_bytes) return;
+    const Int free = std::max<Int>(backend().free_bytes() - readout_bytes, 0);
     if (needed <= free) return;
-    const bool could_be_in_place = held > 0 || (!model.in_place && !model.moves);
     throw Error(
         Error::Kind::memory,
         fmt::format(
@@ -85,17 +94,38 @@ void LatticeState::require_memory(Int more, Int held) const {
             model.cells, in_gibibytes(needed), needed / model.cells,
             backend().memory() == Memory::host ? "the host" : "the GPU", in_gibibytes(free),
             free / divide_up(needed, model.cells),
-            model.real == ir::Type::f64 ? ", or twice as many in f32" : "",
-            could_be_in_place ? ", or twice as many with AA streaming" : ""));
+            std::array{", or twice as many in f32", ", or twice as many in f16",
+                       ""}[static_cast<std::size_t>(model.precision)],
+            !model.in_place && !model.moves ? ", or twice as many with AA streaming" : ""));
 }
 
 void LatticeState::allocate(const LatticeOptions& options) {
-    require_memory(options.storage.empty() ? bytes() : (model.has_solids ? model.cells : 0), 0);
-    for (Field& buffer : buffers) {
-        if (options.storage.empty()) buffer = engine.field(buffer.name(), buffer.shape(), buffer.element());
-    }
+    require_memory(bytes() - (options.storage.empty() ? 0 : population_bytes_));
+    if (options.storage.empty()) allocate_populations({});
     if (model.has_solids) flags_ = engine.field<std::uint8_t>("flags", {model.extents()});
-    alarm_.emplace(backend(), std::span<const Unsigned>(&no_failure, 1));
+    alarm_.emplace(backend(), std::span<const Unsigned>(std::array<Unsigned, 2>{no_failure, 0}));
+}
+
+void LatticeState::allocate_populations(const Way& way) {
+    const Element element = buffers.front().element();
+    const Int planes = box()[way.pass.plane_axis()];
+    const bool overlaps = way.spare_planes > 0 && way.spare_planes < planes;
+    const Int plane_cells = model.cells / planes;
+    const Int shift = in_whole_lines(way.spare_planes * plane_cells, size_of(element));
+    FieldShape shape = shape_;
+    if (overlaps)
+        shape.layout = padded_soa(model.cells + shift + way.pass.depth * plane_cells, size_of(element));
+
+    buffers.clear();
+    do buffers.push_back(engine.field("populations", shape, element));
+    while (buffers.size() == 1 && (!model.in_place || way.spare_planes == planes));
+    population_bytes_ = std::ssize(buffers) * bytes_of(buffers.front());
+    spare_planes_ = way.spare_planes;
+    if (!overlaps) return;
+    std::vector<void*> columns(shape.components);
+    for (Int q = 0; q < shape.components; ++q)
+        columns[q] = static_cast<std::byte*>(buffers[0].column(q)) + shift * size_of(element);
+    buffers.push_back(buffers[0].with_columns(std::move(columns)));
 }
 
 void LatticeState::start(const LatticeOptions& options) {
@@ -108,8 +138,8 @@ void LatticeState::start(const LatticeOptions& options) {
         launch(bound, all(), {});
         backend().synchronize({});
     }
-    initialise();
     choose_pass(options);
+    initialise();
 }
 
 void LatticeState::initialise() {

@@ -77,8 +77,8 @@ public:
     void launch(Bound& bound, const Span& cells, Int at_time, Stream stream) const;
 
     void step(Int steps, Stream stream);
-    /// The steps that it takes in one pass.
-    [[nodiscard]] Int depth() const { return pass_.depth; }
+    /// The steps that it takes in one pass through memory.
+    [[nodiscard]] Int depth() const { return pass_.kind == ir::Pass::Kind::resident ? 1 : pass_.depth; }
     void prepare();
     /// Counts cells into the step that the app drives, or refuses them.
     void cover(const Span& cells);
@@ -95,7 +95,7 @@ public:
 
     [[nodiscard]] const runtime::Backend& backend() const { return *registry->engine->backend; }
     [[nodiscard]] Span all() const { return {0, model.cells}; }
-    [[nodiscard]] Int bytes() const;
+    [[nodiscard]] Int bytes() const { return population_bytes_ + (model.has_solids ? model.cells : 0); }
     [[nodiscard]] Int fluid_cells(Stream stream);
 
     const Engine engine;
@@ -107,27 +107,40 @@ public:
     Int time = 0;
 
 private:
+    /// A pass, and the planes by which its second buffer adds to the first.
+    struct Way {
+        ir::Pass pass;
+        Int spare_planes = 0;
+    };
+
+    [[nodiscard]] ir::Extents box() const;
     void allocate(const LatticeOptions& options);
+    /// The state is lost.
+    void allocate_populations(const Way& way);
     /// Fills the slots that change from launch to launch.
     void aim(Bound& bound, const Span& cells, Int at_time) const;
     /// With AA, whether single steps up to this time leave the populations across their links.
-    [[nodiscard]] bool is_across(Int at_time) const { return (at_time - passed_) % 2 != 0; }
-    void require_memory(Int more, Int held) const;
+    [[nodiscard]] bool is_across(Int at_time) const { return (at_time - across_at_) % 2 == 0; }
+    void require_memory(Int needed) const;
+    /// Nothing if the pass does not fit.
+    [[nodiscard]] std::optional<Int> spare_planes(const ir::Pass& pass, const LatticeOptions& options) const;
+    /// These spoil the state.
     void choose_pass(const LatticeOptions& options);
-    /// Takes a few steps both ways, which spoils the state.
-    [[nodiscard]] bool tiles_are_faster();
+    [[nodiscard]] double seconds_a_step(const Way& way);
+    void adopt(const Way& way);
     void initialise();
-    /// With the kernels of single steps, in passes of up to `most`.
-    void take_steps(Int steps, Int most, Stream stream);
-    void step_in_tiles(Int passes, Stream stream);
+    void take_steps(Int steps, const ir::Pass& pass, Stream stream);
     [[nodiscard]] std::vector<Field> checked_fields(std::span<const lattice::FieldUse> uses) const;
     void mark_geometry(Stream stream);
     void end_step(Stream stream);
 
     ir::Pass pass_;
-    Int passed_ = 0; ///< The steps that tiles took.
+    FieldShape shape_; ///< Of the populations, where they have no spare planes.
+    Int spare_planes_ = 0;
+    Int population_bytes_ = 0;
+    Int across_at_ = 1;
     std::optional<Field> flags_;
-    std::optional<runtime::Owned> alarm_;
+    std::optional<runtime::Owned> alarm_; ///< And the word that follows it; see cell_slot.
     Int covered_ = 0;
     std::optional<Int> fluid_cells_;
     CellKernel step_{lattice::step};

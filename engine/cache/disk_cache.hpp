@@ -23,8 +23,10 @@ public:
 
     void store(const Digest& key, std::string_view compiler, std::string_view payload);
 
-private:
+    /// Whether there is a directory that may be trusted.
     bool is_usable();
+
+private:
     bool create_directory();
     void account(std::int64_t bytes) const;
     void warn_once(std::string_view cause);

@@ -5,6 +5,7 @@
 #include "cuda/march_module.hpp"
 #include "cuda/module.hpp"
 #include "cuda/mover.hpp"
+#include "cuda/pass_choice.hpp"
 #include "runtime/launcher.hpp"
 
 namespace kiln::cuda {
@@ -74,19 +75,19 @@ public:
                                                         const std::string& code) const override {
         if (plan.main().traversal.links.pass.has_tiles())
             return std::make_unique<MarchModule>(driver_, *this, plan, code);
+        if (plan.main().traversal.links.pass.kind == ir::Pass::Kind::resident)
+            return std::make_unique<ResidentModule>(driver_, *this, plan, code);
         if (plan.is_over_cells()) return std::make_unique<CellModule>(driver_, *this, plan, code);
         return std::make_unique<Module>(driver_, *this, plan, code);
     }
 
-    [[nodiscard]] ir::Pass pass_for(const ir::Plan& step, const ir::Extents& box, bool must) const override {
-        return cuda::pass_for(driver_, step, box, must);
+    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+                                                   bool must) const override {
+        return cuda::passes_for(driver_, step, box, must);
     }
 
     void sweep(std::span<const runtime::Step> steps, Stream stream) const override {
-        std::vector<ir::Bits> slots;
-        for (const runtime::Step& step : steps)
-            slots.insert(slots.end(), step.slots.begin(), step.slots.end());
-        static_cast<void>(steps.front().module->launch({slots, {}, stream}));
+        static_cast<const PassModule*>(steps.front().module)->sweep(steps, stream);
     }
 
     [[nodiscard]] const runtime::Mover& mover() const override { return mover_; }

@@ -4,6 +4,7 @@
 #include "cells.cuh"
 #include "cuda/program_printer.hpp"
 #include "cuda/source.hpp"
+#include "cuda/tiles.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -43,6 +44,9 @@ int resident_blocks(const ir::Kernel& kernel) {
 }
 
 bool fetches_early(const ir::Plan& plan) {
+    int lin = 0, pre = 256, early = -1;
+    if (getenv("KILN_X")) sscanf(getenv("KILN_X"), "%d,%d,%d", &lin, &pre, &early); // KNOB
+    if (early >= 0) return early;                                                   // KNOB
     return plan.main().traversal.links.pass.depth == 3 && plan.stages.size() == 1 &&
            plan.main().cell.cost() < 160;
 }
@@ -53,6 +57,7 @@ struct Cell : Functions {{
     using At = Visitor<Cell>;
     static constexpr int links = {links};
     static constexpr bool has_flags = {has_flags};
+    static constexpr bool solids_have_rules = {solids_have_rules};
     static constexpr Visit visits = Visit::{visits};
     static constexpr bool may_block_all = {may_block_all};
     static constexpr bool has_bulk = {has_bulk};
@@ -86,7 +91,8 @@ extern "C" __global__ void __launch_bounds__(cell_threads, {})
 )";
 
 constexpr std::string_view pass_members = R"(    using Real = {};
-    static constexpr int depth = {}, width = {}, height = {}, source = {}, target = {};
+    using Stored = {};
+    static constexpr int depth = {}, width = {}, height = {}, source = {};
     static constexpr bool fetches_early = {};
     static __device__ constexpr int opposite(int link) {{
         constexpr int all[] = {{{}}};
@@ -95,13 +101,35 @@ constexpr std::string_view pass_members = R"(    using Real = {};
 )";
 
 constexpr std::string_view several_steps = R"(
-struct Steps {{ Unsigned values[Cell::depth * {0}]; }};
+struct Steps {{ Unsigned values[{}]; }};
 
-extern "C" __global__ void __launch_bounds__({1}, 1)
-{2}(const __grid_constant__ Steps steps, const Tiling tiling) {{
-    March<Cell>(steps.values, tiling).run({0});
+extern "C" __global__ void __launch_bounds__({}, 1)
+{}(const __grid_constant__ Steps steps, {}) {{
+    {};
 }}
 )";
+
+std::string entry_for(const ir::Plan& plan) {
+    const ir::Pass& pass = plan.main().traversal.links.pass;
+    const Int slots = pass_slot_count(plan, pass.depth);
+    if (pass.has_tiles())
+        return fmt::format(several_steps, slots, pass.threads(), main_entry,
+                           "const __grid_constant__ Wave wave",
+                           fmt::format("March<Cell>(steps.values, wave).run({})", parameter_count(plan)));
+    const int blocks = resident_blocks(plan.main());
+    if (pass.kind == ir::Pass::Kind::ordered) return fmt::format(single_step, blocks, main_entry);
+    return fmt::format(several_steps, slots, std::min(blocks, 4) * cell_threads, main_entry, "int count",
+                       fmt::format("step_resident<Cell>(steps.values, {}, count)", parameter_count(plan)));
+}
+
+std::string pass_members_of(const ir::Plan& plan) {
+    const ir::Links& links = plan.main().traversal.links;
+    if (!links.pass.has_tiles()) return "";
+    const Access& passing = passing_of(plan);
+    return fmt::format(pass_members, c_type(passing.type), stored_type(passing), links.pass.depth,
+                       links.pass.width, links.pass.height, passing.slot, fetches_early(plan),
+                       fmt::join(links.opposite, ", "));
+}
 
 } // namespace
 
@@ -146,27 +174,22 @@ std::string print_cell_source(const ir::Plan& plan) {
     const std::string bulk = has_bulk ? compute(plan.stages.front()) : "";
     const std::string general = compute(kernel);
 
-    const ir::Pass& pass = links.pass;
-    const Access& leaving = kernel.outputs.front();
-    const std::string members =
-        !pass.has_tiles() ? ""
-                          : fmt::format(pass_members, c_type(leaving.type), pass.depth, pass.width,
-                                        pass.height, leaving.slot - links.offsets.size(), leaving.slot,
-                                        fetches_early(plan), fmt::join(links.opposite, ", "));
-    const std::string entry = pass.has_tiles()
-                                  ? fmt::format(several_steps, plan.slot_count, pass.threads(), main_entry)
-                                  : fmt::format(single_step, resident_blocks(kernel), main_entry);
-
+    constexpr std::array headers{"cells.cuh", "march.cuh", "resident.cuh"};
     using namespace fmt::literals;
-    return printer.preamble(pass.has_tiles() ? "march.cuh" : "cells.cuh") +
+    int lin = 0, pre = 256, early = -1;
+    if (getenv("KILN_X")) sscanf(getenv("KILN_X"), "%d,%d,%d", &lin, &pre, &early); // KNOB
+    return fmt::format("#define LINEAR {}\n#define PREFETCH \"{}\"\n", lin,
+                       pre ? fmt::format(".L2::{}B", pre) : "") + // KNOB
+           printer.preamble(headers[static_cast<std::size_t>(links.pass.kind)]) +
            fmt::format(pattern, "site"_a = links.is_wide ? "Unsigned" : "unsigned",
                        "links"_a = links.offsets.size(), "has_flags"_a = links.has_flags,
+                       "solids_have_rules"_a = links.solids_have_rules || links.sees_plain_barriers,
                        "visits"_a = ir::name_of(links.visits), "may_block_all"_a = links.may_block_all,
                        "has_bulk"_a = has_bulk, "can_fail"_a = kernel.can_fail(),
                        "offsets"_a = fmt::join(offsets, ", "), "faces"_a = fmt::join(links.faces, ", "),
                        "inputs"_a = inputs, "outputs"_a = outputs, "loads"_a = loads, "bulk"_a = bulk,
-                       "general"_a = general, "stores"_a = stores, "pass"_a = members) +
-           entry;
+                       "general"_a = general, "stores"_a = stores, "pass"_a = pass_members_of(plan)) +
+           entry_for(plan);
 }
 
 } // namespace kiln::cuda

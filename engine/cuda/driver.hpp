@@ -42,7 +42,9 @@ public:
     KILN_IMPORT(cuKernelSetAttribute);
     KILN_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
     KILN_IMPORT(cuFuncSetAttribute);
+    KILN_IMPORT(cuFuncGetAttribute);
     KILN_IMPORT(cuLaunchKernel);
+    KILN_IMPORT(cuLaunchCooperativeKernel);
     KILN_IMPORT(cuEventCreate);
     KILN_IMPORT(cuEventDestroy);
     KILN_IMPORT(cuEventRecord);

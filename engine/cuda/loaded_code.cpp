@@ -27,6 +27,13 @@ CUfunction LoadedCode::find(const char* name) const {
     return function;
 }
 
+int LoadedCode::attribute(CUfunction function, CUfunction_attribute which) const {
+    const Driver::Scope scope(driver_);
+    int value = 0;
+    driver_.check(driver_.cuFuncGetAttribute(&value, which, function), "query a kernel");
+    return value;
+}
+
 int LoadedCode::resident_threads(CUfunction function, unsigned threads, unsigned shared_bytes) const {
     const Driver::Scope scope(driver_);
     int blocks = 0;

@@ -12,6 +12,7 @@ public:
                const std::string& code);
 
     [[nodiscard]] CUfunction find(const char* name) const;
+    [[nodiscard]] int attribute(CUfunction function, CUfunction_attribute which) const;
     /// How many fit a multiprocessor, in blocks of `threads`.
     [[nodiscard]] int resident_threads(CUfunction function, unsigned threads,
                                        unsigned shared_bytes = 0) const;

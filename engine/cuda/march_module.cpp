@@ -2,82 +2,83 @@
 
 #include <algorithm>
 
-#include "cuda/source.hpp"
 #include "cuda/tiles.hpp"
-#include "march.cuh"
 
 namespace kiln::cuda {
 namespace {
 
-// Beyond these, tiles are not worth compiling for a trial.
-constexpr int most_cost = 1500;
-constexpr double least_efficiency = 0.6;
-
-struct Schedule {
-    Tiling tiling;
-    Int blocks;
-    double efficiency; ///< The share of the resident tiles' turns that store a cell of the box.
-};
-
-/// Cuts the planes into as many stretches as end soonest. Each starts with a few turns that store nothing.
-Schedule schedule_for(const ir::Pass& pass, const ir::Extents& box, Int resident_blocks) {
-    const Int rim = pass.depth - 1;
-    const Int core_width = pass.width - 2 * rim;
-    const Int core_height = pass.height == 1 ? 1 : pass.height - 2 * rim;
-    const Int columns = divide_up(box[0], core_width);
-    const Int rows = pass.height == 1 ? 1 : divide_up(box[1], core_height);
-    const Int planes = box[pass.height == 1 ? 1 : 2];
-    const auto turns_for = [&](Int length) {
-        return divide_up(columns * rows * divide_up(planes, length), resident_blocks) *
-               (length + 2 * rim + 1);
-    };
-    Int best = planes;
-    for (Int stretches = 2; stretches <= std::min(planes, resident_blocks); ++stretches) {
-        if (turns_for(divide_up(planes, stretches)) < turns_for(best)) best = divide_up(planes, stretches);
-    }
-    return {{static_cast<unsigned>(columns), static_cast<unsigned>(rows), static_cast<unsigned>(best)},
-            columns * rows * divide_up(planes, best),
-            static_cast<double>(ir::points_in(box)) /
-                static_cast<double>(turns_for(best) * resident_blocks * core_width * core_height)};
+ir::Extents box_of(std::span<const ir::Bits> slots) {
+    return {ir::from_bits<Int>(slots[0]), ir::from_bits<Int>(slots[1]), ir::from_bits<Int>(slots[2]), 1};
 }
 
 } // namespace
 
-ir::Pass pass_for(const Driver& driver, const ir::Plan& step, const ir::Extents& box, bool must) {
-    const ir::Pass tile =
-        tile_for(step, driver.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
-    if (must) return tile;
-    const Int bytes =
-        ir::points_in(box) * std::ssize(step.main().traversal.links.offsets) * population_bytes(step);
-    const Int cores = driver.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    const bool pays = tile.width > 32 &&
-                      bytes > 2 * Int{driver.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)} &&
-                      step.stages.front().cell.cost() <= most_cost &&
-                      schedule_for(tile, box, cores).efficiency >= least_efficiency;
-    return pays ? tile : ir::Pass{};
-}
-
 MarchModule::MarchModule(const Driver& driver, const runtime::Backend& backend, const ir::Plan& plan,
                          const std::string& code)
-    : driver_(driver), code_(driver, backend, plan, code), function_(code_.find(main_entry)),
-      pass_(plan.main().traversal.links.pass), shared_bytes_(static_cast<unsigned>(ring_bytes(plan, pass_))) {
+    : PassModule(driver, backend, plan, code), links_(plan.main().traversal.links),
+      source_(passing_of(plan).slot), element_size_(passing_of(plan).element_size()),
+      shared_bytes_(static_cast<unsigned>(ring_bytes(plan, links_.pass))) {
     const Driver::Scope scope(driver_);
     driver_.check(driver_.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                              static_cast<int>(shared_bytes_)),
                   "load a kernel");
+    const int threads = links_.pass.threads();
     resident_blocks_ =
-        std::max(1, code_.resident_threads(function_, pass_.threads(), shared_bytes_) / pass_.threads()) *
-        driver_.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+        std::max(1, code_.resident_threads(function_, threads, shared_bytes_) / threads) * cores_;
 }
 
-Unsigned MarchModule::launch(const runtime::Launch& launch) const {
+void MarchModule::sweep(std::span<const runtime::Step> steps, Stream stream) const {
     const Driver::Scope scope(driver_);
-    Schedule schedule =
-        schedule_for(pass_, {launch.extent(0), launch.extent(1), launch.extent(2), 1}, resident_blocks_);
-    std::array<void*, 2> parameters{const_cast<ir::Bits*>(launch.slots.data()), &schedule.tiling};
-    code_.start(function_, static_cast<unsigned>(schedule.blocks), 1, pass_.threads(), parameters.data(),
-                launch.stream, shared_bytes_);
-    return no_failure;
+    std::vector<ir::Bits> slots = slots_of(steps);
+    const std::size_t count = links_.offsets.size();
+    const auto distance = std::abs(ir::from_bits<Int>(slots[source_ + count] - slots[source_]));
+    const ir::Extents box = box_of(slots);
+    if (distance < ir::points_in(box) * element_size_) return march_in_place(slots, stream);
+    march(slots, 0, box[links_.pass.plane_axis()], false, stream);
+}
+
+// The target lies some planes before or after the source. Slabs that are thinner than that, taken from that
+// end on, overwrite only what has been read.
+void MarchModule::march_in_place(std::vector<ir::Bits>& slots, Stream stream) const {
+    const ir::Extents box = box_of(slots);
+    const int axis = links_.pass.plane_axis();
+    const Int plane_bytes = ir::points_in(box) / box[axis] * element_size_;
+    const std::size_t count = links_.offsets.size();
+    const std::span targets = std::span(slots).subspan(source_ + count, count);
+    const auto shift = ir::from_bits<Int>(targets[0] - slots[source_]);
+
+    // Where the planes wrap around, the last ones need the first. So they go first, to the room at the end.
+    const Int parked = links_.faces[2 * static_cast<std::size_t>(axis)] == 0 ? links_.pass.depth : 0;
+    const Int planes = box[axis] - parked;
+    const Int first_parked = shift < 0 ? planes : 0;
+    const Int detour = std::max<Int>(-shift, 0) + (box[axis] - first_parked) * plane_bytes;
+    for (ir::Bits& target : targets) target += detour;
+    march(slots, first_parked, first_parked + parked, true, stream);
+    for (ir::Bits& target : targets) target -= detour;
+
+    const Int slabs = divide_up(planes, std::abs(shift) / plane_bytes - links_.pass.depth);
+    for (Int n = 0; n < slabs; ++n) {
+        const Int slab = shift < 0 ? n : slabs - 1 - n;
+        const Int first = shift < 0 ? 0 : parked;
+        march(slots, first + planes * slab / slabs, first + planes * (slab + 1) / slabs, true, stream);
+    }
+    for (const ir::Bits target : targets.first(parked > 0 ? count : 0)) {
+        const CUdeviceptr place = target + first_parked * plane_bytes;
+        driver_.check(driver_.cuMemcpyAsync(place, place + detour, parked * plane_bytes, native(stream)),
+                      "copy on the GPU");
+    }
+}
+
+void MarchModule::march(std::vector<ir::Bits>& slots, Int first, Int end, bool clears_solids,
+                        Stream stream) const {
+    std::vector<ir::Bits> arguments = slots;
+    for (std::size_t link = 0; link < links_.offsets.size() && slots[cell_slot::blocks_all] != 0; ++link)
+        arguments[source_ + link] = slots[source_ + links_.opposite[link]];
+    for (auto [wave, blocks] : waves_for(links_, box_of(slots), first, end, resident_blocks_)) {
+        wave.clears_solids = clears_solids;
+        std::array<void*, 2> parameters{arguments.data(), &wave};
+        code_.start(function_, blocks, 1, links_.pass.threads(), parameters.data(), stream, shared_bytes_);
+    }
 }
 
 } // namespace kiln::cuda

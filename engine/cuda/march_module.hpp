@@ -1,26 +1,25 @@
 #pragma once
 
-#include "cuda/loaded_code.hpp"
+#include "cuda/pass_module.hpp"
 
 namespace kiln::cuda {
 
-/// The tile for steps of this plan. Unless it `must` have one, there is none where single steps are sure to
-/// be faster.
-ir::Pass pass_for(const Driver& driver, const ir::Plan& step, const ir::Extents& box, bool must);
-
-/// Launches a plan that takes several steps a pass. Its slots are those of each step in turn.
-class MarchModule final : public runtime::Module {
+/// For ir::Pass::Kind::tiles.
+class MarchModule final : public PassModule {
 public:
     MarchModule(const Driver& driver, const runtime::Backend& backend, const ir::Plan& plan,
                 const std::string& code);
 
-    [[nodiscard]] Unsigned launch(const runtime::Launch& launch) const override;
+    void sweep(std::span<const runtime::Step> steps, Stream stream) const override;
 
 private:
-    const Driver& driver_;
-    LoadedCode code_;
-    CUfunction function_;
-    ir::Pass pass_;
+    /// Stores the planes from `first` up to `end`.
+    void march(std::vector<ir::Bits>& slots, Int first, Int end, bool clears_solids, Stream stream) const;
+    void march_in_place(std::vector<ir::Bits>& slots, Stream stream) const;
+
+    ir::Links links_;
+    ir::Slot source_;
+    Int element_size_;
     unsigned shared_bytes_;
     Int resident_blocks_;
 };

@@ -35,8 +35,8 @@ bool has_slots_in_memory(const ir::Plan& plan) { return plan.slot_count > max_pa
 bool is_too_large_to_optimise(const ir::Plan& plan) { return slow_op_count(plan) > max_optimised_ops; }
 
 std::string_view stored_type(const ir::Access& access) {
-    return std::array<std::string_view, 3>{c_type(access.type), "int",
-                                           "unsigned char"}[static_cast<std::size_t>(access.width)];
+    return std::array<std::string_view, 4>{c_type(access.type), "int", "unsigned char",
+                                           "Half"}[static_cast<std::size_t>(access.width)];
 }
 
 std::string parameter(const ir::Access& access) {

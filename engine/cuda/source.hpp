@@ -34,7 +34,13 @@ struct Layout {
     Int prefetched_bytes; ///< For each point. Zero if the main stage does not prefetch.
 };
 
-/// A translation unit that includes traversals.cuh, or for a plan over cells cells.cuh.
+/// The slots of a pass's kernel are all of its first step's, and then the parameters of each further one.
+inline Int parameter_count(const ir::Plan& plan) { return plan.slot_count - plan.first_parameter; }
+inline Int pass_slot_count(const ir::Plan& plan, int depth) {
+    return plan.slot_count + (depth - 1) * parameter_count(plan);
+}
+
+/// A translation unit that includes the header of the plan's traversal.
 std::string print_source(const ir::Plan& plan);
 std::string print_cell_source(const ir::Plan& plan);
 

@@ -7,24 +7,22 @@
 namespace kiln::field {
 
 constexpr ir::Type type_of(Element element) {
-    return element == Element::f64 ? ir::Type::f64
-                                   : (element == Element::f32 ? ir::Type::f32 : ir::Type::i64);
+    return element == Element::f64 ? ir::Type::f64 : (is_real(element) ? ir::Type::f32 : ir::Type::i64);
 }
 
 /// How a kernel reaches any one of a field's components.
 inline ir::Access access_to(const Field& field, ir::Axes axes, ir::Slot slot) {
     using Width = ir::Access::Width;
     const SiteMap map = field.site_map();
-    const Width width = field.element() == Element::u8
-                            ? Width::u8
-                            : (field.element() == Element::i32 ? Width::i32 : Width::full);
+    constexpr std::array widths{Width::full, Width::full, Width::full,
+                                Width::i32,  Width::u8,   Width::scaled_half};
     return {ir::Access::Kind::array,
             type_of(field.element()),
             axes,
             map.step == 1 || map.jump != 0,
             slot,
             0,
-            width,
+            widths[static_cast<std::size_t>(field.element())],
             map.jump != 0 ? map : SiteMap{}};
 }
 

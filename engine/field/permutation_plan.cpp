@@ -14,7 +14,7 @@ Int check_tables(const PermutationTables& tables) {
     const ConstArray& scales = tables.scales;
     if (tables.length < 0 || tables.length > max_permute_length)
         refuse("a permutation cannot have a length of {}: it takes 0 to 2^27", tables.length);
-    if (!is_real(scales.element) || scales.memory != Memory::host || scales.stride != 1 ||
+    if (!is_floating(scales.element) || scales.memory != Memory::host || scales.stride != 1 ||
         (scales.data == nullptr && scales.size > 0))
         refuse("a permutation's scales must be contiguous floats or doubles in host memory");
     if (scales.size != entries) refuse("a permutation has {} indices, but {} scales", entries, scales.size);

@@ -33,7 +33,8 @@ Int first_site(const Field& field, const Piece& piece, std::size_t number, Int s
 void convert(const runtime::Mover& mover, const Field& source, const Field& target, const Sites& sites,
              Stream stream) {
     check_pair(source, target, !sites.pieces);
-    if (source.element() != target.element() && !(is_real(source.element()) && is_real(target.element())))
+    if (source.element() != target.element() &&
+        !(is_floating(source.element()) && is_floating(target.element())))
         refuse("the fields '{}' and '{}' hold different types, and only float and double convert",
                source.name(), target.name());
     if (source.memory() != target.memory())

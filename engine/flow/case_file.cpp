@@ -140,7 +140,7 @@ private:
                 options().periodic[axis.choice({"x", "y", "z"})] = true;
         }
         if (const auto precision = table.find("precision"))
-            options().precision = static_cast<Precision>(precision->choice({"f64", "f32"}));
+            options().precision = static_cast<Precision>(precision->choice({"f64", "f32", "f16"}));
         if (const auto streaming = table.find("streaming"))
             options().streaming =
                 static_cast<Streaming>(streaming->choice({"auto", "aa", "ab", "multistep"}));

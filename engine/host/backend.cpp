@@ -67,9 +67,9 @@ public:
         return std::make_unique<CellModule>(CellCode{std::move(layout), std::move(rows), width}, 1);
     }
 
-    [[nodiscard]] ir::Pass pass_for(const ir::Plan& step, const ir::Extents& box,
-                                    bool /*must*/) const override {
-        return {sweep_depth(step, box)};
+    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+                                                   bool /*must*/) const override {
+        return {{.depth = sweep_depth(step, box)}};
     }
     void sweep(std::span<const runtime::Step> steps, Stream /*stream*/) const override { host::sweep(steps); }
 

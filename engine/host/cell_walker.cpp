@@ -27,6 +27,7 @@ void copy_each(std::byte* buffer, std::byte* memory, Int count, Int stride) {
 template <bool is_in> void copy_each(std::byte* buffer, std::byte* memory, Int count, Int stride, Int size) {
     if (stride == 1) return copy<is_in>(buffer, memory, count * size);
     if (size == 4) return copy_each<is_in, 4>(buffer, memory, count, stride);
+    if (size == 2) return copy_each<is_in, 2>(buffer, memory, count, stride);
     size == 8 ? copy_each<is_in, 8>(buffer, memory, count, stride)
               : copy_each<is_in, 1>(buffer, memory, count, stride);
 }
@@ -193,6 +194,7 @@ template <bool is_in, class Word> void CellWalker::exchange(std::span<Swap> swap
 }
 
 template <bool is_in> void CellWalker::exchange(std::span<Swap> swaps) const {
+    if (link_size_ == 2) return exchange<is_in, std::uint16_t>(swaps);
     link_size_ == 4 ? exchange<is_in, std::uint32_t>(swaps) : exchange<is_in, std::uint64_t>(swaps);
 }
 

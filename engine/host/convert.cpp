@@ -86,7 +86,7 @@ KILN_CLONES("avx2") void cast(std::byte* to, const std::byte* from, Int from_siz
 struct Conversion {
     Conversion(const Field& source, const Field& target, Int bytes)
         : from(source), to(target),
-          streams(bytes >= least_streamed_bytes && to.size > 1 && __builtin_cpu_supports("avx")),
+          streams(bytes >= least_streamed_bytes && to.size >= 4 && __builtin_cpu_supports("avx")),
           chunks(cut_components(from, to, source.components(),
                                 max_block_bytes / std::max(from.size, to.size) / least_block_sites)) {
         const Int site_bytes = std::ranges::max(chunks, {}, &Chunk::count).count * from.size;

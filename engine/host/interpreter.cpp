@@ -35,7 +35,16 @@ Bits read(const Access& access, const Bits* slots, const ir::Extents& index) {
     if (access.kind == Access::Kind::index) return slots[access.slot] + index[ir::fastest_axis(access.axes)];
     Bits value = 0;
     std::memcpy(&value, address_of(access, slots, index), access.element_size());
+    if (access.width == Access::Width::scaled_half)
+        return ir::to_bits(static_cast<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(value))) /
+                           half_scale);
     return access.width == Access::Width::i32 ? ir::to_bits(Int{static_cast<std::int32_t>(value)}) : value;
+}
+
+void write(const Access& access, void* to, Bits value) {
+    if (access.width == Access::Width::scaled_half)
+        value = std::bit_cast<std::uint16_t>(static_cast<_Float16>(ir::from_bits<float>(value) * half_scale));
+    std::memcpy(to, &value, access.element_size());
 }
 
 RowModule::Row interpreted_row(const ir::Kernel& kernel) {
@@ -53,7 +62,7 @@ RowModule::Row interpreted_row(const ir::Kernel& kernel) {
                 const Access& access = kernel.outputs[n];
                 void* const to = access.in_memory() ? address_of(access, slots, index)
                                                     : scratch + n * segment_points + point;
-                std::memcpy(to, &outputs[n], access.element_size());
+                write(access, to, outputs[n]);
             }
         }
     };

@@ -125,6 +125,7 @@ KILN_CLONES("avx2")
 void transpose_units(const Rows& from, Int rows, Int columns, Int unit, std::byte* to, Backlog& backlog) {
     switch (unit) {
     case 1: return one_by_one(from, rows, columns, fixed<1>, to, backlog);
+    case 2: return one_by_one(from, rows, columns, fixed<2>, to, backlog);
     case 4: return transpose_words<std::uint32_t>(from, rows, columns, to, backlog);
     case 8: return transpose_words<std::uint64_t>(from, rows, columns, to, backlog);
     case 16: return one_by_one(from, rows, columns, fixed<16>, to, backlog);

@@ -1,5 +1,6 @@
 #include "host/vector_memory.hpp"
 
+#include <kiln/error.hpp>
 #include <llvm/IR/MDBuilder.h>
 
 namespace kiln::host {
@@ -21,6 +22,13 @@ llvm::Type* VectorMemory::stored_type(const Access& access) const {
                                                : builder_.getIntNTy(8 * access.element_size());
 }
 
+// Without F16C, which every CPU with FMA has, LLVM would call a library to convert them.
+llvm::Type* VectorMemory::halves() const {
+    if (!program_.cpu().has_fma())
+        throw Error(Error::Kind::unavailable, "16-bit storage needs a GPU, or a CPU with AVX2 and FMA");
+    return llvm::FixedVectorType::get(builder_.getHalfTy(), width_);
+}
+
 Value* VectorMemory::points_from(Value* first) {
     return builder_.CreateAdd(builder_.CreateVectorSplat(width_, first), lane_numbers());
 }
@@ -29,11 +37,19 @@ Value* VectorMemory::load(const Access& access, const Place& place, Value* activ
     Value* const value = access.is_tiled() ? in_tiles(access, place, nullptr, active)
                                            : evenly_spaced(access, place, nullptr, active);
     if (access.width == Access::Width::full) return value;
+    if (access.width == Access::Width::scaled_half) {
+        llvm::Type* const floats = program_.vector_type(access.type);
+        return builder_.CreateFMul(builder_.CreateFPExt(builder_.CreateBitCast(value, halves()), floats),
+                                   llvm::ConstantFP::get(floats, 1 / half_scale));
+    }
     return builder_.CreateIntCast(value, program_.vector_type(access.type),
                                   access.width == Access::Width::i32);
 }
 
 void VectorMemory::store(const Access& access, const Place& place, Value* value, Value* active) {
+    if (access.width == Access::Width::scaled_half)
+        value = builder_.CreateFPTrunc(
+            builder_.CreateFMul(value, llvm::ConstantFP::get(value->getType(), half_scale)), halves());
     value = builder_.CreateTruncOrBitCast(value, llvm::FixedVectorType::get(stored_type(access), width_));
     access.is_tiled() ? in_tiles(access, place, value, active) : evenly_spaced(access, place, value, active);
 }

@@ -38,6 +38,7 @@ private:
     llvm::Value* scattered(const ir::Access& access, llvm::Value* start, llvm::Value* offsets,
                            llvm::Value* value, llvm::Value* active);
 
+    [[nodiscard]] llvm::Type* halves() const;
     llvm::Value* points_from(llvm::Value* first);
 
     llvm::IRBuilder<>& builder_;

@@ -35,6 +35,16 @@ Value* wrapping_quotient(llvm::IRBuilder<>& builder, Value* a, Value* b) {
     return builder.CreateSelect(is_special, builder.CreateMul(a, b), quotient);
 }
 
+Value* rounded_by_chance(llvm::IRBuilder<>& builder, Value* chance, Value* x) {
+    llvm::Type* const words = llvm::VectorType::getInteger(llvm::cast<llvm::VectorType>(x->getType()));
+    Value* const bits = builder.CreateBitCast(x, words);
+    Value* const sum = builder.CreateAdd(bits, builder.CreateTrunc(chance, words));
+    return builder.CreateBitCast(
+        builder.CreateAnd(builder.CreateBinaryIntrinsic(llvm::Intrinsic::smax, sum, bits),
+                          llvm::ConstantInt::getSigned(words, -(1 << chance_bits))),
+        x->getType());
+}
+
 } // namespace
 
 llvm::Function* add_function(llvm::Module& module, llvm::FunctionType* type, const std::string& name,
@@ -178,9 +188,13 @@ Value* VectorProgram::instruction(Op op, Type type, Type result, llvm::ArrayRef<
     case Op::bit_or: return binary(Binary::Or);
     case Op::bit_xor: return binary(Binary::Xor);
     case Op::shift_left: return binary(Binary::Shl);
-
+    case Op::shift_right: return binary(Binary::LShr);
+    case Op::round_by_chance: return rounded_by_chance(builder_, in[0], in[1]);
+    case Op::moderate_reciprocal:
+        return builder_.CreateFDiv(llvm::ConstantFP::get(in[0]->getType(), 1), in[0]);
     case Op::copysign: return intrinsic(llvm::Intrinsic::copysign);
     case Op::abs: return intrinsic(llvm::Intrinsic::fabs);
+    case Op::moderate_root:
     case Op::sqrt: return intrinsic(llvm::Intrinsic::sqrt);
     default: break;
     }

@@ -14,6 +14,7 @@ public:
     VectorProgram(llvm::IRBuilder<>& builder, const Cpu& cpu, unsigned width, const ir::Program& program,
                   llvm::Value* library);
 
+    [[nodiscard]] const Cpu& cpu() const { return cpu_; }
     [[nodiscard]] llvm::Type* scalar_type(ir::Type type) const;
     [[nodiscard]] llvm::FixedVectorType* vector_type(ir::Type type) const;
 

@@ -106,6 +106,7 @@ std::optional<Value> Builder::simplify(Op op, std::span<const Value> operands) {
         break;
     case Op::bit_xor:
         if (equals(last, 0)) return first;
+        if (first.node().op == op && first.node().operands[1] == last.id) return inner;
         break;
     default: break;
     }

@@ -29,13 +29,13 @@ struct Access {
         packed,  ///< At the cell's position in the launch.
         barrier, ///< What blocks link number `column`.
         /// In a pass with tiles: the population that arrives, or leaves, along link number `column`. The
-        /// first step reads the columns from the inputs' `slot` on as `link` does, and the last writes the
-        /// outputs' opposite one as `own` does.
+        /// first step reads the columns from the inputs' `slot` on as `link` does. Only the last
+        /// writes the outputs of other kinds.
         passing,
     };
 
-    /// How an array holds integers.
-    enum class Width : std::uint8_t { full, i32, u8 };
+    /// How an array holds integers or, as a ScaledHalf, floats. A store rounds to the nearest.
+    enum class Width : std::uint8_t { full, i32, u8, scaled_half };
 
     Kind kind = Kind::parameter;
     Type type = Type::f64;
@@ -52,7 +52,7 @@ struct Access {
     [[nodiscard]] bool in_memory() const { return kind == Kind::array || kind == Kind::table; }
     [[nodiscard]] bool is_tiled() const { return tiles.jump != 0; }
     [[nodiscard]] Int element_size() const {
-        return width == Width::full ? size_of(type) : (width == Width::i32 ? 4 : 1);
+        return std::array<Int, 4>{size_of(type), 4, 1, 2}[static_cast<std::size_t>(width)];
     }
     [[nodiscard]] bool has_unit_stride(int axis) const { return contiguous && axis == fastest_axis(axes); }
     [[nodiscard]] Slot stride_slot(int axis) const {

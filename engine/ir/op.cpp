@@ -136,6 +136,13 @@ constexpr std::array table{
     exact("or", 2, 1, words([](Int a, Int b) { return a | b; }), "{0} | {1}"),
     exact("xor", 2, 1, words([](Int a, Int b) { return a ^ b; }), "{0} ^ {1}"),
     exact("shift_left", 2, 1, integers([](Int a, Int b) { return a << b; }), "{0} << {1}"),
+    exact("shift_right", 2, 1, integers([](Int a, Int b) { return shift_right(a, b); }), "kiln::shift_right({0}, {1})"),
+    exact("round_by_chance", 2, 2,
+          {nullptr, nullptr, [](Bits a, Bits b, Bits) { return to_bits(round_by_chance(from_bits<Int>(a), from_bits<float>(b))); }, nullptr},
+          "kiln::round_by_chance({0}, {1})"),
+    // For an operand between 2^-100 and 2^100 in size. A GPU then needs no branch; for others it may differ.
+    exact("moderate_reciprocal", 1, 8, reals([](auto a) { return moderate_reciprocal(a); }), "kiln::moderate_reciprocal({0})"),
+    exact("moderate_root", 1, 8, reals([](auto a) { return moderate_root(a); }), "kiln::moderate_root({0})"),
     exact("copysign", 2, 1, reals([](auto a, auto b) { return std::copysign(a, b); })),
     exact("ipow", 2, 100, integers([](Int a, Int b) { return ipow(a, b); }), "kiln::ipow({0}, {1})"),
     predicate("ipow_overflows", 100, integers([](Int a, Int b) { return ipow_overflows(a, b); }), "kiln::ipow_overflows({0}, {1})"),

@@ -29,7 +29,10 @@ enum class Op : std::uint8_t {
     bit_or,
     bit_xor,
     shift_left,
-
+    shift_right,
+    round_by_chance,
+    moderate_reciprocal,
+    moderate_root,
     copysign,
     ipow,
     ipow_overflows,

@@ -28,7 +28,7 @@ std::string access_text(const Access& access) {
     const SiteMap& map = access.tiles;
     const std::string form = fmt::format(
         "{}{}{}", access.contiguous ? "" : " strided",
-        std::array{"", " of i32", " of u8"}[static_cast<std::size_t>(access.width)],
+        std::array{"", " of i32", " of u8", " of scaled halves"}[static_cast<std::size_t>(access.width)],
         map == SiteMap{} ? ""
                          : fmt::format(" spaced (step {}, tile {}, jump {})", map.step, map.tile, map.jump));
     switch (access.kind) {
@@ -40,7 +40,7 @@ std::string access_text(const Access& access) {
     case Access::Kind::own: return fmt::format("own ${}{}", access.slot, form);
     case Access::Kind::link: return fmt::format("link {} of ${}{}", access.column, access.slot, form);
     case Access::Kind::packed: return fmt::format("packed ${}", access.slot);
-    case Access::Kind::passing: return fmt::format("passing {} of ${}", access.column, access.slot);
+    case Access::Kind::passing: return fmt::format("passing {} of ${}{}", access.column, access.slot, form);
     case Access::Kind::barrier: return fmt::format("barrier of link {}", access.column);
     case Access::Kind::failure: break;
     }
@@ -50,14 +50,17 @@ std::string access_text(const Access& access) {
 namespace {
 
 std::string links_text(const Links& links) {
-    std::string text = fmt::format("over {} cells{}{}{}{}, faces {}, links", name_of(links.visits),
-                                   links.has_flags ? " with flags" : "",
-                                   links.sees_plain_barriers ? ", seeing plain barriers" : "",
-                                   links.may_block_all ? ", perhaps all blocked" : "",
-                                   links.is_wide ? ", wide" : "", fmt::join(links.faces, " "));
+    std::string text = fmt::format(
+        "over {} cells{}{}{}{}, faces {}, links", name_of(links.visits),
+        links.has_flags ? (links.solids_have_rules ? " with flags and their rules" : " with flags") : "",
+        links.sees_plain_barriers ? ", seeing plain barriers" : "",
+        links.may_block_all ? ", perhaps all blocked" : "", links.is_wide ? ", wide" : "",
+        fmt::join(links.faces, " "));
     for (const Offset& by : links.offsets) text += fmt::format(" ({} {} {})", by.x, by.y, by.z);
-    if (const auto [depth, width, height] = links.pass; depth > 1)
-        text += fmt::format(", {} steps in tiles of {} x {}", depth, width, height);
+    const Pass& pass = links.pass;
+    if (pass.has_tiles())
+        text += fmt::format(", {} steps in tiles of {} x {}", pass.depth, pass.width, pass.height);
+    if (pass.kind == Pass::Kind::resident) text += fmt::format(", up to {} steps a launch", pass.depth);
     return text + '\n';
 }
 

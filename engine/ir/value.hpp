@@ -41,6 +41,7 @@ template <Operand T> Value operator&(Value a, T b) { return call(Op::bit_and, a,
 template <Operand T> Value operator|(Value a, T b) { return call(Op::bit_or, a, b); }
 template <Operand T> Value operator^(Value a, T b) { return call(Op::bit_xor, a, b); }
 template <Operand T> Value operator<<(Value a, T b) { return call(Op::shift_left, a, b); }
+template <Operand T> Value operator>>(Value a, T b) { return call(Op::shift_right, a, b); }
 // clang-format on
 
 inline Value operator-(Value a) { return call(Op::neg, a); }

@@ -19,8 +19,7 @@ constexpr Int max_cells = Int{1} << 42;
 } // namespace
 
 Model::Model(const LatticeOptions& options, const field::Catalogue& fields)
-    : descriptor(options.descriptor),
-      real(options.precision == Precision::f32 ? ir::Type::f32 : ir::Type::f64) {
+    : descriptor(options.descriptor), precision(options.precision) {
     read_box(options);
     for (const auto& [name, value] : options.constants) {
         check_constant_name(name);
@@ -33,6 +32,9 @@ Model::Model(const LatticeOptions& options, const field::Catalogue& fields)
     initial_density = read("initial.density", options.initial.density, Scope::place, names);
     initial_velocity = read("initial.velocity", options.initial.velocity, Scope::place, names);
     read_boundaries(options, names);
+    if (precision == Precision::f16 && !is_flow())
+        refuse("lattice.precision: f16 holds small departures from a fluid at rest, but the collision's "
+               "formula carries a scalar; use f32");
     list_limits();
 
     moves = geometry_uses(time_parameter);
@@ -191,6 +193,7 @@ void Model::list_limits() {
               {smagorinsky, below_zero, HUGE_VAL, "not be negative"},
               {initial_density, is_flow() ? 0 : -HUGE_VAL, HUGE_VAL, is_flow() ? "be positive" : "be finite",
                true}};
+    if (precision == Precision::f16) limits.push_back({initial_density, 0, 3, "be below 3 in f16", true});
     for (const Script* const component : force)
         limits.push_back({component, -1, 1, "be far below 1 in lattice units"});
     for (const Script* const component : initial_velocity)
@@ -227,6 +230,8 @@ bool Model::is_flow(const Script* script) const {
 ir::Links Model::links() const {
     // A launch's last block of threads may count past the last cell.
     ir::Links links{.has_flags = has_solids, .is_wide = cells > (Int{1} << 32) - 1024};
+    links.solids_have_rules =
+        std::ranges::any_of(walls, [](const Wall& wall) { return !wall.face && has_rule(wall.barrier); });
     for (int q = 0; q < descriptor.size(); ++q) {
         const std::array<int, 3>& c = descriptor.velocity(q);
         links.offsets.push_back(

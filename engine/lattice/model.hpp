@@ -52,7 +52,7 @@ public:
     void check_rates(const Script& script) const;
 
     Descriptor descriptor;
-    ir::Type real;
+    Precision precision;
     std::array<Int, 3> size{1, 1, 1};        ///< Along x, y and z.
     std::array<int, 3> memory_axis{0, 1, 2}; ///< Of x, y and z.
     Int cells = 1;

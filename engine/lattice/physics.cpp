@@ -39,7 +39,7 @@ Quantity Physics::along(int q, const Vector& vector) const {
 }
 
 Moments Physics::moments(const Populations& f, const Vector& force) const {
-    const Quantity density = sum_over([&](int q) { return f[q]; });
+    const Quantity density = sum_over([&](int q) { return f[q]; }).moderate();
     Vector momentum;
     Vector velocity;
     for (int axis = 0; axis < descriptor_.dimensions(); ++axis) {
@@ -61,7 +61,7 @@ Tensor Physics::second_moments(const Populations& f) const {
 }
 
 Quantity Physics::square_root(const Quantity& square) const {
-    return Quantity::whole(call(ir::Op::sqrt, square.value(builder_)));
+    return Quantity::whole(call(ir::Op::moderate_root, square.value(builder_)));
 }
 
 Quantity Physics::even_equilibrium(int q, const Moments& moments, const Quantity& scale) const {
@@ -137,11 +137,13 @@ Quantity Physics::smagorinsky(const Populations& f, const Moments& moments, cons
     const Tensor stress = this->stress(f, moments);
     const Vector diagonal{stress[0][0], stress[1][1], stress[2][2]};
     const Vector shear{stress[0][1], stress[0][2], stress[1][2]};
-    const Quantity norm = square_root(dot(diagonal, diagonal) + 2 * dot(shear, shear));
+    const Quantity least = 0x1p-100; // It keeps the root's operand moderate.
+    const Quantity norm = square_root(dot(diagonal, diagonal) + 2 * dot(shear, shear) + least);
     const Quantity tau = 1 / omega;
     const Quantity scale = std::sqrt(8) / (cs2_ * cs2_) * constant * constant;
-    return 2 / (tau +
-                square_root(tau * tau + scale * (Quantity::change(norm.value(builder_)) / moments.density)));
+    return 2 /
+           (tau + square_root(tau * tau + scale * (Quantity::change(norm.value(builder_)) / moments.density)))
+               .moderate();
 }
 
 Populations Physics::bgk(const Populations& f, const Moments& moments, const Quantity& omega) const {

@@ -67,6 +67,18 @@ Quantity Quantity::change(Value value) {
     return result;
 }
 
+Quantity Quantity::opaque(ir::Builder& builder) const {
+    Quantity result = whole(value(builder));
+    result.is_moderate_ = is_moderate_;
+    return result;
+}
+
+Quantity Quantity::moderate() const {
+    Quantity result = *this;
+    result.is_moderate_ = true;
+    return result;
+}
+
 Quantity Quantity::written_as(Value written) const {
     Quantity result = *this;
     result.written_ = written;
@@ -149,7 +161,9 @@ Quantity operator/(const Quantity& a, const Quantity& b) {
     ir::Builder* const builder = b.builder();
     if (a.is_number() && a.number_ == 0) return 0;
     if (builder == nullptr) return a * Quantity(1 / b.number_);
-    const Value reciprocal = constant(*builder, 1) / b.value(*builder);
+    const Value divisor = b.value(*builder);
+    const Value reciprocal =
+        b.is_moderate_ ? call(ir::Op::moderate_reciprocal, divisor) : like(divisor, 1) / divisor;
     const bool has_rest = a.number_ != 0 || !a.terms_.empty();
     if (!has_rest || b.number_ == 0 || !b.terms_.empty()) return a * Quantity::whole(reciprocal);
     const Quantity rest = a.at_rest() / b.number_;

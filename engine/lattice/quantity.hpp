@@ -25,7 +25,10 @@ public:
     [[nodiscard]] double number() const { return number_; }
 
     /// The same value, kept whole.
-    [[nodiscard]] Quantity opaque(ir::Builder& builder) const { return whole(value(builder)); }
+    [[nodiscard]] Quantity opaque(ir::Builder& builder) const;
+
+    /// The same, and known to lie far from zero and from overflow, so that dividing by it is quicker.
+    [[nodiscard]] Quantity moderate() const;
 
     /// The same, but value() gives `written`, which differs by rounding at most. It has no change.
     [[nodiscard]] Quantity written_as(ir::Value written) const;
@@ -60,6 +63,7 @@ private:
     double number_;
     std::vector<Term> terms_; ///< With the number, the value at rest.
     Signed change_;
+    bool is_moderate_ = false;
     ir::Value written_; ///< It has no builder if there is none.
 };
 

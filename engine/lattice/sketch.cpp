@@ -66,18 +66,25 @@ FieldUse& Sketch::use(const Component& component) {
         FieldUse{component, own_access(catalogue_.at(component.field), next_slot_++)});
 }
 
-Access Sketch::passing(int q, ir::Slot columns) const {
-    return {Access::Kind::passing, model.real, every_axis, true, columns, static_cast<std::uint32_t>(q)};
+Access Sketch::passing(int q) const {
+    Access access = own_access(populations_, first_column);
+    access.kind = Access::Kind::passing;
+    access.column = q;
+    return access;
 }
 
 Value Sketch::population(int q) {
-    if (phase_ == Phase::several) return cast(read(passing(q, first_column)), Type::f64);
+    if (phase_ == Phase::several) return cast(read(passing(q)), Type::f64);
     return cast(read(place(q, phase_ == Phase::tock || phase_ == Phase::either, first_column)), Type::f64);
 }
 
 Value Sketch::coordinate(int axis) {
     if (axis >= model.descriptor.dimensions()) return builder.constant(Type::f64, 0);
-    return cast(read({Access::Kind::index, Type::i64, 1U << model.memory_axis[axis]}), Type::f64);
+    return cast(index(axis), Type::f64);
+}
+
+Value Sketch::index(int axis) {
+    return read({Access::Kind::index, Type::i64, 1U << model.memory_axis[axis]});
 }
 
 Value Sketch::parameter(Int number) { return read({.slot = static_cast<ir::Slot>(number)}); }
@@ -91,9 +98,12 @@ Value Sketch::barrier(int q) {
 Value Sketch::flag() { return model.has_solids ? read(flags) : builder.constant(Type::i64, 0); }
 
 void Sketch::stream(int q, Value value) {
-    if (phase_ == Phase::several) return write(passing(q, first_column + model.descriptor.size()), value);
-    const ir::Slot columns = first_column + (phase_ == Phase::two_buffers ? model.descriptor.size() : 0);
-    write(place(model.descriptor.opposite(q), phase_ != Phase::tick, columns), value);
+    const bool is_in_place = phase_ == Phase::tick || phase_ == Phase::tock;
+    const bool is_across = phase_ == Phase::tock || phase_ == Phase::two_buffers;
+    write(place(model.descriptor.opposite(q), is_across,
+                first_column + (is_in_place ? 0 : model.descriptor.size())),
+          value);
+    if (phase_ == Phase::several) write(passing(q), value);
 }
 
 void Sketch::replace(int q, Value value) { write(place(q, phase_ == Phase::either, first_column), value); }
@@ -117,14 +127,36 @@ Value Sketch::rounded(Value value) const {
     return narrows_ ? cast(cast(value, Type::f32), Type::f64) : value;
 }
 
+/// Random bits that depend only on the cell's place, the time, and whether the kernel streams.
+Value Sketch::chance() {
+    // The odd numbers are the leading digits of the fractions of the roots of 2, 3, 5 and 7.
+    const auto mixed = [](Value bits) { return (bits ^ (bits >> 32)) * 0x6a09e667f3bcc909; };
+    const bool streams = phase_ != Phase::at_home && phase_ != Phase::either;
+    Value counter = mixed(mixed(mixed(as_integer(parameter(time_parameter)) + (streams ? 1 : 2))));
+    constexpr std::array<Unsigned, 3> strides{0xbb67ae8584caa73b, 0x3c6ef372fe94f82b, 0xa54ff53a5f1d36f1};
+    for (int axis = 0; axis < model.descriptor.dimensions(); ++axis)
+        counter = counter + index(axis) * strides[axis];
+    return mixed(counter) >> (64 - chance_bits);
+}
+
 Blueprint Sketch::finish(ir::Target target) && {
+    const auto is_rounded = [](const Access& access) {
+        return access.width == Access::Width::scaled_half && access.kind != Access::Kind::passing;
+    };
     if (is_sound_) write({Access::Kind::failure, Type::i64}, !*is_sound_);
+    if (std::ranges::any_of(kernel_.outputs, is_rounded)) results_.push_back(chance());
     ir::Program program = builder.finish(results_);
     if (narrows_) program = ir::narrow(program);
     ir::Builder stored;
     std::vector<Value> results = stored.splice(program, [](ir::NodeId, auto) { return std::nullopt; });
-    for (std::size_t n = 0; n < results.size(); ++n) results[n] = cast(results[n], kernel_.outputs[n].type);
-    kernel_.cell = stored.finish(results);
+    for (std::size_t n = 0; n < kernel_.outputs.size(); ++n) {
+        results[n] = cast(results[n], kernel_.outputs[n].type);
+        if (!is_rounded(kernel_.outputs[n])) continue;
+        // Opposite directions follow each other. With opposite chances, their errors partly cancel.
+        results[n] = call(ir::Op::round_by_chance, results.back(), results[n]);
+        results.back() = results.back() ^ ((1 << chance_bits) - 1);
+    }
+    kernel_.cell = stored.finish(std::span(results).first(kernel_.outputs.size()));
     kernel_.traversal = {.axes = every_axis, .links = links};
     blueprint_.plan = ir::lower(std::move(kernel_), next_slot_, target, false);
     return std::move(blueprint_);

@@ -14,9 +14,9 @@ enum class Phase : std::uint8_t {
     tick,        ///< From home to across, which moves nothing between cells.
     tock,        ///< From across to home, in the very places that it reads.
     two_buffers, ///< From home to home in the other buffer.
-    several,     ///< From across to across in the other buffer, by way of several steps.
-    at_home,     ///< Nothing streams.
-    either,      ///< Nothing streams, and the launch says where the state is.
+    several, ///< From where the launch says, by way of several steps. Tiles end across in the other buffer.
+    at_home, ///< Nothing streams.
+    either,  ///< Nothing streams, and the launch says where the state is.
 };
 
 struct Component {
@@ -71,7 +71,7 @@ public:
     /// Rounds to the precision that the kernel computes in.
     [[nodiscard]] ir::Value rounded(ir::Value value) const;
     /// From here on, what depends on the populations is computed in their precision.
-    void use_lattice_precision() { narrows_ = model.real == ir::Type::f32; }
+    void use_lattice_precision() { narrows_ = model.precision != Precision::f64; }
 
     [[nodiscard]] Blueprint finish(ir::Target target) &&;
 
@@ -83,7 +83,9 @@ private:
     ir::Value read(const ir::Access& access);
     void write(const ir::Access& access, ir::Value value);
     [[nodiscard]] ir::Access place(int q, bool is_across, ir::Slot columns) const;
-    [[nodiscard]] ir::Access passing(int q, ir::Slot columns) const;
+    [[nodiscard]] ir::Access passing(int q) const;
+    ir::Value index(int axis);
+    ir::Value chance();
     FieldUse& use(const Component& component);
 
     const Field& populations_;

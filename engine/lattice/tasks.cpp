@@ -125,6 +125,7 @@ void step(Cell& cell) {
 void inspect(Cell& cell) {
     cell.sketch.use_lattice_precision();
     fail_if_diverged(cell, cell.model.is_flow());
+    cell.sketch.fail_unless(cell.value(cell.moments().density) < HUGE_VAL);
     fail_outside_limits(cell, false);
 }
 

@@ -83,12 +83,11 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Module> load(const ir::Plan& plan,
                                                        const std::string& code) const = 0;
 
-    /// How steps like this one are best taken over a box. If it `must`, it takes several a pass wherever it
-    /// can.
-    [[nodiscard]] virtual ir::Pass pass_for(const ir::Plan& step, const ir::Extents& box,
-                                            bool must) const = 0;
-    /// One such pass. With tiles it has all its steps, and their module is the pass's; otherwise it may have
-    /// fewer.
+    /// The ways worth trying to take steps like this one over a box, the likeliest first. One needs no tiles,
+    /// unless it `must` take several steps a pass through memory.
+    [[nodiscard]] virtual std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+                                                           bool must) const = 0;
+    /// One such pass. Unless that only orders single steps, their module is the pass's.
     virtual void sweep(std::span<const Step> steps, Stream stream) const = 0;
 
     [[nodiscard]] virtual const Mover& mover() const = 0;

@@ -1,5 +1,7 @@
 #include "runtime/module_store.hpp"
 
+#include <algorithm>
+
 namespace kiln::runtime {
 
 std::shared_ptr<const Module> ModuleStore::module_for(const ir::Plan& plan) {
@@ -12,6 +14,22 @@ std::shared_ptr<const Module> ModuleStore::module_for(const ir::Plan& plan) {
     });
     ++(is_hit ? cache_hits_ : compiled_);
     return module;
+}
+
+std::size_t ModuleStore::fastest(std::string_view question, std::size_t count,
+                                 const std::function<double(std::size_t)>& seconds_of) {
+    if (count == 1 || !disk_.is_usable()) return 0;
+    const cache::Digest key = cache::digest_of({"fastest", backend_.description(), question});
+    const std::optional<std::string> compiler = backend_.compiler().identity();
+    const std::optional<std::string> known = disk_.load(key, compiler);
+    std::vector<double> seconds;
+    for (std::size_t n = 0; n < count; ++n) {
+        if (known == std::to_string(n)) return n;
+    }
+    for (std::size_t n = 0; n < count; ++n) seconds.push_back(seconds_of(n));
+    const std::size_t best = std::ranges::min_element(seconds) - seconds.begin();
+    disk_.store(key, compiler.value_or(""), std::to_string(best));
+    return best;
 }
 
 std::shared_ptr<const Module> ModuleStore::fetch(const ir::Plan& plan, const cache::Digest& key) {

@@ -16,6 +16,11 @@ public:
 
     std::shared_ptr<const Module> module_for(const ir::Plan& plan);
 
+    /// Which of `count` ways takes the least time on this processor. The answer to a `question` is kept on
+    /// disk; where there is no cache, nothing is timed and it is the first.
+    std::size_t fastest(std::string_view question, std::size_t count,
+                        const std::function<double(std::size_t)>& seconds_of);
+
     [[nodiscard]] Statistics statistics() const { return {compiled_, cache_hits_, compiler_seconds_}; }
 
 private:

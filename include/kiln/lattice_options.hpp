@@ -52,7 +52,15 @@ struct Boundary {
     std::optional<Expression> density = {}; ///< 1 if unset.
 };
 
-enum class Precision : std::uint8_t { f64, f32 };
+enum class Precision : std::uint8_t {
+    f64,
+    f32,
+    f16, ///< Computes as f32, and stores a ScaledHalf that is rounded up or down by chance.
+};
+
+constexpr std::string_view name_of(Precision precision) {
+    return std::array{"f64", "f32", "f16"}[static_cast<std::size_t>(precision)];
+}
 
 enum class Streaming : std::uint8_t {
     automatic, ///< The fastest that fits in memory. AB if the geometry moves.
@@ -79,6 +87,9 @@ struct LatticeOptions {
     std::optional<Layout> layout = {}; ///< Of the populations. If unset, padded SoA.
     /// The caller's memory for the populations, in place of `layout`: one field for AA and two for AB.
     std::vector<Field> storage = {};
+    /// On a GPU, the most memory that several steps a pass may take beyond AA's. If unset, 3/5 of what is
+    /// free.
+    std::optional<std::int64_t> spare_bytes = {};
     /// The fields that formulas may name. If unset, the lattice starts with an empty registry.
     std::optional<Registry> fields = {};
 };

@@ -1,6 +1,7 @@
 // What a formula takes and fills: numbers, views of arrays, and the axes of grids.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
@@ -34,8 +35,13 @@ private:
     bool is_integer_ = true;
 };
 
+/// A real between -2 and 2 in 16 bits: the IEEE half of its value times 2^15.
+struct ScaledHalf {
+    std::uint16_t bits;
+};
+
 /// Arrays hold the first three; fields hold any.
-enum class Element : std::uint8_t { f32, f64, i64, i32, u8 };
+enum class Element : std::uint8_t { f32, f64, i64, i32, u8, scaled_half };
 enum class Memory : std::uint8_t { host, device };
 
 template <class T>
@@ -44,19 +50,22 @@ concept Storable =
     (std::signed_integral<T> && sizeof(T) == 8);
 
 template <class T>
-concept FieldValue = Storable<T> || std::same_as<std::remove_const_t<T>, std::int32_t> ||
-                     std::same_as<std::remove_const_t<T>, std::uint8_t>;
+concept FieldValue =
+    Storable<T> || std::same_as<std::remove_const_t<T>, std::int32_t> ||
+    std::same_as<std::remove_const_t<T>, std::uint8_t> || std::same_as<std::remove_const_t<T>, ScaledHalf>;
 
 template <FieldValue T>
 constexpr Element element_of = std::floating_point<T> ? (sizeof(T) == 4 ? Element::f32 : Element::f64)
                                : sizeof(T) == 8       ? Element::i64
-                                                      : (sizeof(T) == 4 ? Element::i32 : Element::u8);
+                               : sizeof(T) == 4       ? Element::i32
+                                                      : (sizeof(T) == 2 ? Element::scaled_half : Element::u8);
 
 constexpr std::int64_t size_of(Element element) {
-    return element == Element::u8 ? 1 : (element == Element::f32 || element == Element::i32 ? 4 : 8);
+    return std::array{4, 8, 8, 4, 1, 2}[static_cast<std::size_t>(element)];
 }
 
-constexpr bool is_real(Element element) { return element == Element::f32 || element == Element::f64; }
+constexpr bool is_floating(Element element) { return element == Element::f32 || element == Element::f64; }
+constexpr bool is_real(Element element) { return is_floating(element) || element == Element::scaled_half; }
 
 /// `size` elements, `stride` elements apart, that the caller owns. A stride may be negative, and zero for
 /// input.

@@ -17,9 +17,9 @@ void run_case(const ComputeOptions& compute, const CaseOptions& options) {
     const std::string_view traversal =
         std::array{"auto", "aa", "ab", "multistep"}[static_cast<std::size_t>(lattice.streaming())];
     fmt::print("{} {} on {}: {} cells, {} of them fluid, {} streaming, {:.1f} MiB\n",
-               lattice.descriptor().name(), flow.lattice.precision == Precision::f32 ? "f32" : "f64",
-               name_of(engine.backend()), fmt::join(flow.lattice.size, " x "), lattice.fluid_cell_count(),
-               traversal, static_cast<double>(lattice.bytes()) / (1 << 20));
+               lattice.descriptor().name(), name_of(flow.lattice.precision), name_of(engine.backend()),
+               fmt::join(flow.lattice.size, " x "), lattice.fluid_cell_count(), traversal,
+               static_cast<double>(lattice.bytes()) / (1 << 20));
     static_cast<void>(std::fflush(stdout));
     if (lattice.descriptor().isotropy() < 4 &&
         std::holds_alternative<Collision>(flow.lattice.fluid.collision))
