@@ -98,7 +98,7 @@ kiln_embed(kiln_objects
   FILES ../kernels_src/scalar_functions.cuh ../kernels_src/elementary.cuh
         ../kernels_src/reduction.cuh ../kernels_src/traversals.cuh
         ../kernels_src/links.cuh ../kernels_src/cells.cuh ../kernels_src/march.cuh
-        ../kernels_src/resident.cuh
+        ../kernels_src/pace.cuh ../kernels_src/resident.cuh
   DIGEST generator_digest OF ${generator_sources})
 
 add_library(kiln SHARED)

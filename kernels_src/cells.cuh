@@ -20,6 +20,10 @@ namespace kiln {
 /// A block has this many threads, or half as many.
 constexpr unsigned cell_threads = 256;
 
+/// The bytes from the alarm to the counters of resident.cuh and of pace.cuh.
+constexpr unsigned barrier_offset = 8;
+constexpr unsigned pace_offset = 12;
+
 #ifdef __CUDACC__
 
 /// One cell's place in the box, and what blocks its links.
@@ -106,17 +110,17 @@ template <class T> __device__ __forceinline__ T fetch(const T& element) { return
 #if __CUDA_ARCH__ >= 800
 template <> __device__ __forceinline__ float fetch(const float& element) {
     float value;
-    asm volatile("ld.global" PREFETCH ".f32 %0, [%1];" : "=f"(value) : "l"(&element));
+    asm volatile("ld.global.L2::256B.f32 %0, [%1];" : "=f"(value) : "l"(&element));
     return value;
 }
 template <> __device__ __forceinline__ double fetch(const double& element) {
     double value;
-    asm volatile("ld.global" PREFETCH ".f64 %0, [%1];" : "=d"(value) : "l"(&element));
+    asm volatile("ld.global.L2::256B.f64 %0, [%1];" : "=d"(value) : "l"(&element));
     return value;
 }
 template <> __device__ __forceinline__ Half fetch(const Half& element) {
     Half value;
-    asm volatile("ld.global" PREFETCH ".u16 %0, [%1];" : "=h"(value.bits) : "l"(&element));
+    asm volatile("ld.global.L2::256B.u16 %0, [%1];" : "=h"(value.bits) : "l"(&element));
     return value;
 }
 #endif

@@ -13,6 +13,9 @@
 #define KILN_MARCH_CUH
 
 #include "cells.cuh"
+#ifdef __CUDACC__
+#include "pace.cuh"
+#endif
 
 namespace kiln {
 
@@ -135,11 +138,11 @@ template <class Cell> class March {
         return index >= -beyond && index < Int(slots_[axis]) + beyond;
     }
 
-    /// Whole warps take the rows of the tile's core, which keeps their loads and stores aligned. The columns
-    /// beside it follow.
+    /// After the first step, whole warps take the rows of the tile's core, and the columns beside it follow.
+    /// That aligns the stores, and spares conflicts in shared memory.
     __device__ __forceinline__ Seat seat_for(int step, Int first_x, Int first_y) const {
         const int rows = is_flat ? 1 : height - 2 * step;
-        const int side = is_flat || (LINEAR >> step & 1) ? 0 : rim - step;
+        const int side = is_flat || step == 0 ? 0 : rim - step;
         const int core = width - 2 * step - 2 * side;
         const int extra = int(threadIdx.x) - core * rows;
         const bool is_core = extra < 0 || side == 0;
@@ -189,6 +192,11 @@ public:
         Site fetched_plane = next_plane_;
         Fetched fetched;
         fetch_next(0, fetched);
+
+        // Tiles that drift apart miss each other's rims in L2, and the other part of a sector that both
+        // store. With 16 bits, memory is not what they wait for.
+        const bool keeps_pace = !is_flat && sizeof(Stored) > 2 && threadIdx.x == blockDim.x - 1;
+        Pace pace(global_array<unsigned>(slots_[cell_slot::alarm] + pace_offset));
 #pragma unroll 1
         for (; turn_ < turns_; ++turn_) {
             const unsigned oldest = thirds_[2];
@@ -208,6 +216,7 @@ public:
             for (int step = 1; step < depth; ++step) {
                 const bool is_due = seats_[step].is_taken && turn_ >= 2 * step;
                 __syncthreads();
+                if (step == 1 && keeps_pace) pace.keep(turn_);
                 if (depth > 2) {
                     if (is_due) take(step, stride, plane[step], pull(step, in), in);
                 } else { // With more steps, another's barrier keeps the next turn from this ring.
@@ -217,6 +226,7 @@ public:
                 }
             }
         }
+        if (keeps_pace) pace.leave(turns_, wave_.length + 2 * rim);
     }
 
 private:

@@ -32,7 +32,7 @@ __device__ __forceinline__ void step_resident(const Unsigned* slots, int stride,
     using Site = typename Cell::Site;
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
-        if (step > 0) wait_for_all_blocks(global_array<unsigned>(slots[cell_slot::alarm] + sizeof(Unsigned)));
+        if (step > 0) wait_for_all_blocks(global_array<unsigned>(slots[cell_slot::alarm] + barrier_offset));
 #pragma unroll 1
         for (Site site = blockIdx.x * blockDim.x + threadIdx.x; site < Site(slots[cell_slot::count]);
              site += gridDim.x * blockDim.x)

@@ -151,7 +151,6 @@ TEST_CASE("in f16, a slow channel is within 1% of f64") {
                 return std::inner_product(v.begin(), v.end(), v.begin(), 0.0);
             };
             CHECK(std::sqrt(square(error) / square(exact)) < 0.01);
-            MESSAGE(std::sqrt(square(error) / square(exact)));
         }
     }
 }
@@ -242,7 +241,6 @@ TEST_CASE("the lid-driven cavity meets Ghia's table") {
         }
         CHECK(errors.size() >= 29);
         CHECK(std::ranges::max(errors) < 0.02);
-        MESSAGE(std::ranges::max(errors));
     }
 }
 

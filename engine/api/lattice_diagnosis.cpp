@@ -119,9 +119,8 @@ std::string likely_cause(const LatticeState& lattice, const LatticeState::Alarm&
     }
     if (const auto cause = extreme_start(lattice)) return *cause;
 
-    const bool has_omega = model.omega != nullptr || model.viscosity != nullptr;
     const std::vector<double> local = at_site(lattice, alarm.site, time, [&](Cell& cell) {
-        return std::vector{dot(cell.force(), cell.force()), has_omega ? cell.fluid_omega() : 1};
+        return std::vector{dot(cell.force(), cell.force()), model.has_omega() ? cell.fluid_omega() : 1};
     });
     const double force = std::sqrt(local[0]);
     const double omega = local[1];

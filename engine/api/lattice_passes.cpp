@@ -55,7 +55,7 @@ void LatticeState::choose_pass(const LatticeOptions& options) {
     }();
     std::vector<Way> ways;
     std::string question = fmt::format("box {}, ways", fmt::join(box(), " "));
-    for (const ir::Pass& pass : backend().passes_for(step, box(), must)) {
+    for (const ir::Pass& pass : backend().passes_for(step, {box(), fluid_cells({})}, must)) {
         if (must && pass.depth == 1 && backend().memory() == Memory::device)
             refuse("lattice.streaming: the kernel has too many arguments for several steps a pass");
         const std::optional<Int> spare = spare_planes(pass, options);

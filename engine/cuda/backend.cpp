@@ -81,9 +81,9 @@ public:
         return std::make_unique<Module>(driver_, *this, plan, code);
     }
 
-    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const runtime::Domain& domain,
                                                    bool must) const override {
-        return cuda::passes_for(driver_, step, box, must);
+        return cuda::passes_for(driver_, step, domain, must);
     }
 
     void sweep(std::span<const runtime::Step> steps, Stream stream) const override {

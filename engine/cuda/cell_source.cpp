@@ -43,14 +43,6 @@ int resident_blocks(const ir::Kernel& kernel) {
     return static_cast<int>(std::max<Int>(1, registers_a_core / cell_threads / (3 * words + 32)));
 }
 
-bool fetches_early(const ir::Plan& plan) {
-    int lin = 0, pre = 256, early = -1;
-    if (getenv("KILN_X")) sscanf(getenv("KILN_X"), "%d,%d,%d", &lin, &pre, &early); // KNOB
-    if (early >= 0) return early;                                                   // KNOB
-    return plan.main().traversal.links.pass.depth == 3 && plan.stages.size() == 1 &&
-           plan.main().cell.cost() < 160;
-}
-
 constexpr std::string_view pattern = R"(
 struct Cell : Functions {{
     using Site = {site};
@@ -127,8 +119,8 @@ std::string pass_members_of(const ir::Plan& plan) {
     if (!links.pass.has_tiles()) return "";
     const Access& passing = passing_of(plan);
     return fmt::format(pass_members, c_type(passing.type), stored_type(passing), links.pass.depth,
-                       links.pass.width, links.pass.height, passing.slot, fetches_early(plan),
-                       fmt::join(links.opposite, ", "));
+                       links.pass.width, links.pass.height, passing.slot,
+                       links.pass.depth == 3 && is_light(plan), fmt::join(links.opposite, ", "));
 }
 
 } // namespace
@@ -176,11 +168,7 @@ std::string print_cell_source(const ir::Plan& plan) {
 
     constexpr std::array headers{"cells.cuh", "march.cuh", "resident.cuh"};
     using namespace fmt::literals;
-    int lin = 0, pre = 256, early = -1;
-    if (getenv("KILN_X")) sscanf(getenv("KILN_X"), "%d,%d,%d", &lin, &pre, &early); // KNOB
-    return fmt::format("#define LINEAR {}\n#define PREFETCH \"{}\"\n", lin,
-                       pre ? fmt::format(".L2::{}B", pre) : "") + // KNOB
-           printer.preamble(headers[static_cast<std::size_t>(links.pass.kind)]) +
+    return printer.preamble(headers[static_cast<std::size_t>(links.pass.kind)]) +
            fmt::format(pattern, "site"_a = links.is_wide ? "Unsigned" : "unsigned",
                        "links"_a = links.offsets.size(), "has_flags"_a = links.has_flags,
                        "solids_have_rules"_a = links.solids_have_rules || links.sees_plain_barriers,

@@ -52,6 +52,7 @@ constexpr std::array headers{Header{"scalar_functions.cuh", &embedded::scalar_fu
                              Header{"links.cuh", &embedded::links_cuh},
                              Header{"cells.cuh", &embedded::cells_cuh},
                              Header{"march.cuh", &embedded::march_cuh},
+                             Header{"pace.cuh", &embedded::pace_cuh},
                              Header{"resident.cuh", &embedded::resident_cuh}};
 
 std::string nvrtc_name() { return fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000); }
@@ -186,10 +187,9 @@ public:
     [[nodiscard]] std::optional<std::string> identity() const override { return identity_; }
 
     [[nodiscard]] std::string recipe(const ir::Plan& plan) const override {
-        return fmt::format("cuda {} {} {} {} {}\n{}", embedded::generator_digest, architecture_,
-                           static_cast<int>(code_), fmt::join(options_for(plan), " "),
-                           fmt::format("{} {}", plan.first_parameter, plan.slot_count),
-                           ir::print_stages(plan) + (getenv("KILN_X") ? getenv("KILN_X") : "")); // KNOB
+        return fmt::format("cuda {} {} {} {} {} {}\n{}", embedded::generator_digest, architecture_,
+                           static_cast<int>(code_), fmt::join(options_for(plan), " "), plan.first_parameter,
+                           plan.slot_count, ir::print_stages(plan));
     }
 
     [[nodiscard]] Output compile(const ir::Plan& plan) const override {

@@ -9,32 +9,39 @@
 namespace kiln::cuda {
 namespace {
 
-// Beyond these, tiles are not worth compiling for a trial.
+// Beyond this, tiles are not worth compiling for a trial.
 constexpr int most_cost = 1500;
-constexpr double least_efficiency = 0.6;
+
+// In steps of fluid cells for each turn of a thread. Tiles may pay from the first on, and do from the second.
+constexpr double least_yield = 0.8;
+constexpr double sure_yield = 1.3;
 
 constexpr int most_resident_steps = 64;
 
 } // namespace
 
-std::vector<ir::Pass> passes_for(const Driver& driver, const ir::Plan& step, const ir::Extents& box,
+std::vector<ir::Pass> passes_for(const Driver& driver, const ir::Plan& step, const runtime::Domain& domain,
                                  bool must) {
     ir::Links links = step.main().traversal.links;
     links.pass = tile_for(step, driver.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
     if (must) return {links.pass};
-    const Int bytes =
-        ir::points_in(box) * std::ssize(links.offsets) * step.main().outputs.front().element_size();
-    const Int cache = driver.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
-    ir::Pass resident{ir::Pass::Kind::resident, most_resident_steps};
-    while (resident.depth > 1 && pass_slot_count(step, resident.depth) > max_parameter_slots)
-        resident.depth /= 2;
-    if (getenv("KILN_RESIDENT")) return {resident};
-    if (bytes < cache / 4 && resident.depth > 2) return {resident};
+
     const Int cores = driver.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    const bool pays = links.pass.width > 32 && bytes > 2 * cache &&
-                      step.stages.front().cell.cost() <= most_cost &&
-                      tile_efficiency(links, box, cores) >= least_efficiency;
-    return pays ? std::vector{links.pass, {}} : std::vector<ir::Pass>(1);
+    const Int cells = ir::points_in(domain.box);
+    ir::Pass plain{ir::Pass::Kind::resident, most_resident_steps};
+    while (plain.depth > 1 && pass_slot_count(step, plain.depth) > max_parameter_slots) plain.depth /= 2;
+    // With more cells than two for each thread, a step outlasts its launch.
+    if (cells > 1024 * cores || plain.depth < 4 ||
+        driver.attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) == 0)
+        plain = {};
+    const bool is_small = plain.depth > 1 && (links.pass.height > 1 || cells < 512 * cores);
+    if (is_small || links.pass.width < 20 || step.stages.front().cell.cost() > most_cost) return {plain};
+
+    const double yield = tile_efficiency(links, domain.box, cores) * links.pass.depth;
+    if (yield < least_yield) return {plain};
+    if (yield * static_cast<double>(domain.fluid_cells) < sure_yield * static_cast<double>(cells))
+        return {plain, links.pass};
+    return {links.pass, plain};
 }
 
 } // namespace kiln::cuda

@@ -6,7 +6,7 @@
 namespace kiln::cuda {
 
 /// As Backend::passes_for.
-std::vector<ir::Pass> passes_for(const Driver& driver, const ir::Plan& step, const ir::Extents& box,
+std::vector<ir::Pass> passes_for(const Driver& driver, const ir::Plan& step, const runtime::Domain& domain,
                                  bool must);
 
 } // namespace kiln::cuda

@@ -36,16 +36,14 @@ void ResidentModule::sweep(std::span<const runtime::Step> steps, Stream stream) 
     std::vector<ir::Bits> slots = slots_of(steps);
     // A block for each multiprocessor, and as many cells for each of its threads. A lone block need not wait.
     const auto cells = ir::from_bits<Int>(slots[cell_slot::count]);
-    const Int share = cells <= most_threads_
-                          ? cells
-                          : std::max<Int>(divide_up(cells, cores_),
-                                          getenv("KILN_SHARE") ? atoi(getenv("KILN_SHARE")) : 128);
+    const Int share =
+        cells <= 2 * most_threads_ ? cells : std::max<Int>(divide_up(cells, cores_ * 32) * 32, 256);
     const Int threads = divide_up(share, divide_up(share, most_threads_) * 32) * 32;
     int count = static_cast<int>(steps.size());
     std::array<void*, 2> parameters{slots.data(), &count};
-    driver_.check(driver_.cuLaunchCooperativeKernel(
-                      function_, static_cast<unsigned>(std::min(divide_up(cells, threads), cores_)), 1, 1,
-                      static_cast<unsigned>(threads), 1, 1, 0, native(stream), parameters.data()),
+    driver_.check(driver_.cuLaunchCooperativeKernel(function_, static_cast<unsigned>(divide_up(cells, share)),
+                                                    1, 1, static_cast<unsigned>(threads), 1, 1, 0,
+                                                    native(stream), parameters.data()),
                   "launch a kernel");
 }
 

@@ -29,12 +29,20 @@ Int best_length(const ir::Pass& pass, Int tiles, Int planes, Int resident_blocks
     return best;
 }
 
-int knob(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
-
 } // namespace
 
 const ir::Access& passing_of(const ir::Plan& plan) {
     return *std::ranges::find(plan.main().outputs, ir::Access::Kind::passing, &ir::Access::kind);
+}
+
+bool is_light(const ir::Plan& plan) {
+    const ir::Program& cell = plan.main().cell;
+    const auto is_physics = [](const ir::Node& node) {
+        return is_real(node.type) && node.op != ir::Op::round_by_chance;
+    };
+    int cost = 0;
+    for (const ir::Node& node : cell.nodes) cost += is_physics(node) ? info(node.op).cost : 0;
+    return plan.stages.size() == 1 && cost < 160;
 }
 
 Int ring_bytes(const ir::Plan& plan, const ir::Pass& pass) {
@@ -49,26 +57,31 @@ Int ring_bytes(const ir::Plan& plan, const ir::Pass& pass) {
 }
 
 ir::Pass tile_for(const ir::Plan& step, Int shared_bytes) {
-    if (const char* t = getenv("KILN_TILE")) {
-        ir::Pass p{ir::Pass::Kind::tiles};
-        sscanf(t, "%d,%d,%d", &p.depth, &p.width, &p.height);
-        return p;
-    }
     const bool is_flat =
         std::ranges::all_of(step.main().traversal.links.offsets, [](Offset by) { return by.z == 0; });
-    using Shapes = std::vector<std::array<int, 3>>;
-    const Shapes shapes = is_flat ? Shapes{{6, 256, 1}, {4, 256, 1}, {3, 256, 1}, {2, 256, 1}}
-                                  : Shapes{{3, 36, 14}, {2, 34, 15}, {2, 34, 11}, {2, 18, 10}, {2, 10, 6}};
     const Int budget =
         shared_bytes * 72 / 100; // Loads that are under way need the rest, as the first-level cache.
-    // 512 threads may use 128 registers each, and 384 may use 168.
-    const bool needs_registers =
-        real_bytes(step) == 8 && (step.stages.size() > 1 || step.main().cell.cost() > 160);
-    for (const auto& [depth, width, height] : shapes) {
-        const ir::Pass pass{ir::Pass::Kind::tiles, depth, width, height};
-        if (pass.threads() <= (needs_registers ? 384 : 512) && ring_bytes(step, pass) <= budget &&
-            pass_slot_count(step, depth) <= max_parameter_slots)
-            return pass;
+    // 576 threads may use 96 registers each, 512 may use 128, and 384 may use 168.
+    const int threads =
+        (real_bytes(step) == 4 ? std::array{512, 576} : std::array{384, 512})[is_light(step) ? 1 : 0];
+    const auto fits = [&](const ir::Pass& pass) {
+        return pass.threads() <= threads && ring_bytes(step, pass) <= budget &&
+               pass_slot_count(step, pass.depth) <= max_parameter_slots;
+    };
+    for (int depth = 6; depth >= 2 && is_flat; depth -= 2) {
+        if (const ir::Pass pass{ir::Pass::Kind::tiles, depth, 128, 1}; fits(pass)) return pass;
+    }
+    // A core's row is a cache line or more, if that leaves enough rows.
+    const int line = 128 / static_cast<int>(real_bytes(step));
+    for (const auto& [depth, core, least_rows] :
+         {std::array{3, line, 6}, {2, 32, 6}, {2, 16, 4}, {2, 8, 2}}) {
+        // In double, the rules of boundaries make small tiles slower than a step less.
+        if (depth == 3 && real_bytes(step) == 8 && step.stages.size() > 1) continue;
+        const int rims = 2 * (depth - 1);
+        ir::Pass pass{ir::Pass::Kind::tiles, depth, core + rims, threads / (core + rims)};
+        for (; pass.height >= least_rows + rims && !is_flat; --pass.height) {
+            if (fits(pass)) return pass;
+        }
     }
     return {};
 }
@@ -78,24 +91,22 @@ std::vector<LaunchedWave> waves_for(const ir::Links& links, const ir::Extents& b
     const ir::Pass& pass = links.pass;
     const Int columns = divide_up(box[0], core_width(pass));
     const Int rows = pass.height == 1 ? 1 : divide_up(box[1], core_height(pass));
-    const bool parts_ends = links.faces[0] != 0 && columns > 2 && knob("KILN_PART", 0);
+    // Every warp of a tile at an inlet or an outlet has a cell with a rule, and would hold up the whole wave.
+    const bool parts_ends = (has_rule(links.faces[0]) || has_rule(links.faces[1])) && columns > 2;
     std::vector<LaunchedWave> waves;
     const auto add = [&](Int first_tile, Int tiles, Int length) {
         const Int items = tiles * divide_up(end - first, length);
-        const Int most = knob("KILN_ONE", 0) ? items : resident_blocks;
-        for (Int item = 0; item < items; item += most) {
+
+        for (Int item = 0; item < items; item += resident_blocks) {
             const auto narrow = [](Int count) { return static_cast<unsigned>(count); };
             waves.push_back({{narrow(columns), narrow(rows), narrow(first_tile), narrow(tiles), narrow(item),
                               narrow(length), first, end, parts_ends, false},
-                             narrow(std::min(most, items - item))});
+                             narrow(std::min(resident_blocks, items - item))});
         }
     };
     const auto add_all = [&](Int first_tile, Int tiles) {
-        if (knob("KILN_ONE", 0)) return add(first_tile, tiles, knob("KILN_ONE", 0));
         const Int rest = tiles % resident_blocks;
-        if (tiles > rest)
-            add(first_tile, tiles - rest,
-                divide_up(end - first, divide_up(end - first, knob("KILN_LEN", 1 << 20))));
+        if (tiles > rest) add(first_tile, tiles - rest, end - first);
         if (rest > 0)
             add(first_tile + tiles - rest, rest, best_length(pass, rest, end - first, resident_blocks));
     };

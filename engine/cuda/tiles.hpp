@@ -12,6 +12,9 @@ constexpr Int hopper_shared_bytes = 227 << 10;
 /// One of the populations of a plan with tiles.
 const ir::Access& passing_of(const ir::Plan& plan);
 
+/// Whether a step leaves registers to spare.
+bool is_light(const ir::Plan& plan);
+
 /// The shared memory that march.cuh needs.
 Int ring_bytes(const ir::Plan& plan, const ir::Pass& pass);
 

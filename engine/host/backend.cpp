@@ -67,9 +67,9 @@ public:
         return std::make_unique<CellModule>(CellCode{std::move(layout), std::move(rows), width}, 1);
     }
 
-    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+    [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const runtime::Domain& domain,
                                                    bool /*must*/) const override {
-        return {{.depth = sweep_depth(step, box)}};
+        return {{.depth = sweep_depth(step, domain.box)}};
     }
     void sweep(std::span<const runtime::Step> steps, Stream /*stream*/) const override { host::sweep(steps); }
 

@@ -82,6 +82,8 @@ CellWalker::CellWalker(const CellCode& code, std::span<const ir::Bits> slots, In
         link_size_ = lane.size;
         if (is_array(lane.line->access)) lanes_of_link_[lane.link].push_back(&lane);
     }
+    ignores_rows_ = !follows_links_ && barriers_.empty() && scattered_.empty() && flags_ == nullptr &&
+                    !code.layout.reads_index;
     for (const int end : {0, 1}) {
         const unsigned face = links_.faces[end];
         const auto is_outranked = [&](unsigned other) { return other != 0 && other < face; };
@@ -203,6 +205,11 @@ void CellWalker::walk(Int site, Int count, Int position) {
         if (lane.line->access.kind != Access::Kind::packed) continue;
         lane.source.shift = position - site;
         point(lane, lane.source.column, -lane.source.shift);
+    }
+    if (ignores_rows_) {
+        for (Int first = site; first < site + count; first += segment_points)
+            compute(first, std::min(first + segment_points, site + count), false, {});
+        return;
     }
     const auto [nx, ny, nz] = extents_;
     const Int row = site / nx;
@@ -335,7 +342,7 @@ void CellWalker::compute(Int x, Int end, bool meets_rule, std::span<const Except
     }
     if (failure_) point(*failure_, failure_->buffer, site);
 
-    const ir::Extents index{site};
+    const ir::Extents index{site, is_cached_ ? 1 : 0};
     (is_general ? code_.rows.back() : code_.rows.front())(slots_.data(), index.data(), end - x, nullptr);
 
     const auto* const failed =

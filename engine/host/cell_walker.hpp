@@ -27,6 +27,8 @@ public:
     void walk(Int site, Int count, Int position = 0);
 
     void own(Int first, Int end) { own_ = {first, end}; }
+    /// Its cells will be in cache, so prefetches would only cost time.
+    void expect_cached() { is_cached_ = true; }
 
 private:
     static constexpr Int max_staged = 256;
@@ -104,6 +106,8 @@ private:
     Int link_size_ = 0;                                                 ///< Of their elements.
     bool follows_links_ = false;
     bool has_packed_ = false;
+    bool is_cached_ = false;
+    bool ignores_rows_ = false; ///< No cell needs its place or its neighbours.
     std::array<std::uint32_t, 2>
         crossing_{}; ///< The links that matter at the first and the last cell of a row.
 

@@ -90,17 +90,11 @@ private:
         builder_.SetInsertPoint(rest);
         program_.values() = hoisted;
         Value* const left = builder_.CreateSub(count(), whole);
-        only_if(builder_.CreateIsNotNull(left), [&] {
-            store_each(loads, stores, whole, builder_.CreateICmpSLT(lane_numbers(), splat(left)));
-        });
-    }
-
-    void only_if(Value* condition, llvm::function_ref<void()> body) {
-        const auto [inside, after] = branch(builder_, condition);
-        builder_.SetInsertPoint(inside);
-        body();
-        builder_.CreateBr(after);
-        builder_.SetInsertPoint(after);
+        const auto [last, done] = branch(builder_, builder_.CreateIsNotNull(left));
+        builder_.SetInsertPoint(last);
+        store_each(loads, stores, whole, builder_.CreateICmpSLT(lane_numbers(), splat(left)));
+        builder_.CreateBr(done);
+        builder_.SetInsertPoint(done);
     }
 
     /// The processor's own prefetcher does not keep up with so many arrays.
@@ -108,15 +102,19 @@ private:
         std::erase_if(loads, [&](const auto& entry) { return !is_real(input_of(entry.first).type); });
         if (loads.empty()) return;
         const Int size = input_of(loads.front().first).element_size();
-        only_if(builder_.CreateIsNull(builder_.CreateAnd(offset, Int{cache_line} / size - 1)), [&] {
-            for (const auto& [id, start] : loads) {
-                Value* const element = builder_.CreateGEP(memory_.stored_type(input_of(id)), start, offset);
-                builder_.CreateIntrinsic(
-                    llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-                    {builder_.CreateConstGEP1_64(builder_.getInt8Ty(), element, prefetch_bytes),
-                     builder_.getInt32(0), builder_.getInt32(2), builder_.getInt32(1)});
-            }
-        });
+        Value* const within_line = builder_.CreateAnd(offset, Int{cache_line} / size - 1);
+        const auto [after, inside] =
+            branch(builder_, builder_.CreateIsNotNull(builder_.CreateOr(within_line, index(1))));
+        builder_.SetInsertPoint(inside);
+        for (const auto& [id, start] : loads) {
+            Value* const element = builder_.CreateGEP(memory_.stored_type(input_of(id)), start, offset);
+            builder_.CreateIntrinsic(
+                llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+                {builder_.CreateConstGEP1_64(builder_.getInt8Ty(), element, prefetch_bytes),
+                 builder_.getInt32(0), builder_.getInt32(2), builder_.getInt32(1)});
+        }
+        builder_.CreateBr(after);
+        builder_.SetInsertPoint(after);
     }
 
     /// Stores each output as soon as it is ready, and loads inputs anew for it. That spares most spills.

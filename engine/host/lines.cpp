@@ -13,6 +13,7 @@ RowsOfCells::RowsOfCells(const ir::Plan& cells)
     const auto in_row = [&](Access access, bool is_output) -> Access {
         if (access.kind == Access::Kind::parameter) return access;
         if (access.kind == Access::Kind::index) {
+            reads_index = true;
             const int axis = ir::fastest_axis(access.axes);
             return {axis == 0 ? Access::Kind::index : Access::Kind::parameter, access.type,
                     axis == 0 ? 1U : 0U, true, index_slot + axis};

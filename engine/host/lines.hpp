@@ -20,7 +20,8 @@ struct RowsOfCells {
     std::vector<Line> lines;
     /// This slot holds minus the row's first site, and the next two the row's indices.
     ir::Slot index_slot;
-    ir::Plan plan; ///< Its stages count points by their sites.
+    ir::Plan plan;
+    bool reads_index = false; ///< Its stages count points by their sites.
 };
 
 /// What the host compiles for `plan`: its rows if it is over cells, and otherwise the plan itself.

@@ -16,7 +16,8 @@ using Library = const void* const*;
 using ApplyToLanes = void (*)(std::int64_t op, std::int64_t type, std::int64_t lanes, ir::Bits* values);
 
 /// Computes `count` points from `index` on, along the kernel's fastest axis. Output n, if it is reduced or
-/// is the failure, goes to `scratch + n * segment_points`.
+/// is the failure, goes to `scratch + n * segment_points`. A row of cells has one axis, and takes index[1]
+/// for whether its arrays are in cache.
 using RowFunction = void (*)(const ir::Bits* slots, const Int* index, Int count, ir::Bits* scratch,
                              Library library);
 

@@ -55,11 +55,16 @@ int threads_for(const Planes& planes, Int cell_bytes) {
 /// One thread's walkers, a walker for each step.
 class Wave {
 public:
-    Wave(std::span<const runtime::Step> steps, const Planes& planes, Int cached_cells)
-        : planes_(planes), depth_(std::ssize(steps)),
-          tile_(std::max(cached_cells / ((depth_ + 2) * planes.row) - depth_, 2 * depth_)) {
+    Wave(std::span<const runtime::Step> steps, const Planes& planes, Int slab, Int cached_cells)
+        : planes_(planes), depth_(std::ssize(steps)) {
+        // Where a few rows of all the slab's planes fit, thin tiles find the rows of the last one in cache.
+        const Int cached_rows = cached_cells / ((depth_ + 2) * planes.row);
+        tile_ = slab <= cached_rows ? 2 : std::max(cached_rows - depth_, 2 * depth_);
         walkers_.reserve(steps.size());
         for (const runtime::Step& step : steps) walkers_.emplace_back(code_of(step), step.slots, 0, 0);
+        // Intel's last cache is slow enough to need prefetches too. On AMD's they cost a tenth.
+        if (__builtin_cpu_is("intel")) return;
+        for (CellWalker& walker : std::span(walkers_).subspan(1)) walker.expect_cached();
     }
 
     /// Step n covers the planes from `low + n*inward` up to `high - n*inward`, which may wrap around. No
@@ -124,7 +129,8 @@ void sweep(std::span<const runtime::Step> steps) {
     std::vector<std::optional<Wave>> waves(slabs);
     for (const bool is_seam : {false, true}) {
         in_parallel(slabs, [&](int n) {
-            Wave& wave = is_seam ? *waves[n] : waves[n].emplace(steps, planes, cached_cells);
+            Wave& wave =
+                is_seam ? *waves[n] : waves[n].emplace(steps, planes, planes.count / slabs, cached_cells);
             is_seam ? wave.run(seam(n), seam(n), -1, middle(n - 1), middle(n))
                     : wave.run(seam(n), seam(n + 1), 1, seam(n), seam(n + 1));
         });

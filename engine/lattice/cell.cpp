@@ -101,7 +101,7 @@ Moments Cell::sample(const Model::Wall& wall, std::optional<int> link) {
 Quantity Cell::outflow(int q, const Populations& after, const Model::Wall& wall) {
     const Moments state = model.is_flow() ? moments() : Moments{moments().density, {}};
     Quantity back = physics.anti_bounce_back(q, populations(), after, state, sample(wall, q).density);
-    if (!wall.face || (model.omega == nullptr && model.viscosity == nullptr)) return back;
+    if (!wall.face || !model.has_omega()) return back;
     Vector sideways = state.velocity;
     sideways[static_cast<int>(*wall.face) / 2] = 0;
     return back + physics.outlet_friction(q, sideways, fluid_omega());

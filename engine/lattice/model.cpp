@@ -123,7 +123,7 @@ void Model::read_fluid(const Fluid& fluid, const Names& names) {
         return;
     }
     collision = std::get<Collision>(fluid.collision);
-    if (omega == nullptr && viscosity == nullptr) refuse("fluid: give omega or viscosity");
+    if (!has_omega()) refuse("fluid: give omega or viscosity");
     if (omega_odd != nullptr && collision != Collision::trt)
         refuse("fluid.omega_odd: only the trt collision has an odd rate");
     if (collision == Collision::cumulant &&
@@ -135,7 +135,7 @@ void Model::check_rates(const Script& script) const {
     const bool needs_omega = script.uses(Kind::omega) || script.uses(Kind::velocity_boundary) ||
                              script.uses(Kind::density_boundary) ||
                              (script.uses(Kind::omega_odd) && omega_odd == nullptr);
-    if (needs_omega && omega == nullptr && viscosity == nullptr)
+    if (needs_omega && !has_omega())
         refuse("{}: it uses omega, so the fluid needs omega or viscosity", script.key);
 }
 

@@ -46,6 +46,7 @@ public:
     [[nodiscard]] std::string place_of(Int site) const;
     [[nodiscard]] bool can_block(const Wall& wall, int link) const;
     [[nodiscard]] bool geometry_uses(Int parameter) const;
+    [[nodiscard]] bool has_omega() const { return omega != nullptr || viscosity != nullptr; }
     /// Whether a script treats the populations as a flow, with a positive density and a velocity below 1.
     [[nodiscard]] bool is_flow(const Script* script = nullptr) const;
     /// Refuses a script that names a rate which the options do not give.

@@ -44,6 +44,12 @@ struct Step {
     std::span<const ir::Bits> slots;
 };
 
+/// The cells that such steps go over.
+struct Domain {
+    ir::Extents box;
+    Int fluid_cells;
+};
+
 /// Turns plans into machine code for one processor, which need not be present.
 class Compiler {
 public:
@@ -85,7 +91,7 @@ public:
 
     /// The ways worth trying to take steps like this one over a box, the likeliest first. One needs no tiles,
     /// unless it `must` take several steps a pass through memory.
-    [[nodiscard]] virtual std::vector<ir::Pass> passes_for(const ir::Plan& step, const ir::Extents& box,
+    [[nodiscard]] virtual std::vector<ir::Pass> passes_for(const ir::Plan& step, const Domain& domain,
                                                            bool must) const = 0;
     /// One such pass. Unless that only orders single steps, their module is the pass's.
     virtual void sweep(std::span<const Step> steps, Stream stream) const = 0;

@@ -10,6 +10,7 @@ extern const char* const traversals_cuh;
 extern const char* const links_cuh;
 extern const char* const cells_cuh;
 extern const char* const march_cuh;
+extern const char* const pace_cuh;
 extern const char* const resident_cuh;
 
 /// A hash of the sources that shape generated code, so that a changed generator never meets an old entry.

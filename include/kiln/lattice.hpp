@@ -134,8 +134,8 @@ public:
     /// Those of the lattice's fields: the size, fastest axis first.
     [[nodiscard]] std::vector<std::int64_t> extents() const;
 
-    /// A flow's populations less their weights, or a scalar's whole. They lie at their own sites with AB, and
-    /// with AA after an even number of steps.
+    /// A flow's populations less their weights, or a scalar's whole. They lie at their own sites if
+    /// streaming() is AB, or if it is AA and the time is even.
     [[nodiscard]] Field populations() const;
 
     /// The code of one kernel of such a lattice, whichever back end the engine has. No cell is allocated.

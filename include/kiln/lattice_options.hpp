@@ -66,7 +66,7 @@ enum class Streaming : std::uint8_t {
     automatic, ///< The fastest that fits in memory. AB if the geometry moves.
     aa,        ///< In place, one step a pass.
     ab,        ///< From one buffer to another.
-    multistep, ///< Several steps a pass: on a GPU between two buffers, and on the host in place.
+    multistep, ///< Several steps a pass: on a GPU with spare memory, and on the host in place.
 };
 
 /// How cells are numbered, in the populations and in every field.

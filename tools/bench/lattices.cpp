@@ -32,6 +32,8 @@ public:
              {scaled({256, 256, 256}, {256, 200, 200}), scaled({300, 300, 300}, {203, 110, 130}),
               scaled({251, 333, 217}, {61, 220, 220}), scaled({512, 512, 512}, {64, 64, 64})})
             race("bgk", "", empty_box("D3Q19", Precision::f32, size), true);
+        for (const Size& size : {cube, scaled({512, 512, 512}, {203, 110, 130})})
+            race("bgk", "", empty_box("D3Q19", Precision::f16, size));
         for (const Precision precision : {Precision::f32, Precision::f64}) {
             for (const Descriptor descriptor : {"D2Q5", "D2Q9", "D3Q7", "D3Q15", "D3Q19", "D3Q27"})
                 race("descriptors", "",
@@ -41,7 +43,8 @@ public:
         }
         boundaries(cube);
         arrangements(cube);
-        for (const Size& size : {Size{128, 128}, Size{32, 32, 32}})
+        for (const Size& size :
+             {Size{32, 32}, Size{128, 128}, Size{512, 512}, Size{32, 32, 32}, Size{80, 80, 80}})
             race("small", "", empty_box(size.size() == 2 ? "D2Q9" : "D3Q19", Precision::f32, size), true);
         report_.summarise();
     }
@@ -72,7 +75,7 @@ private:
         cavity.boundaries = {{.face = Face::z_high, .velocity = {0.05, 0, 0}}};
         race("boundaries", "cavity", cavity);
 
-        for (const Precision precision : {Precision::f32, Precision::f64}) {
+        for (const Precision precision : {Precision::f32, Precision::f64, Precision::f16}) {
             LatticeOptions channel =
                 empty_box("D3Q19", precision, scaled({600, 300, 300}, {240, 100, 100}), {.smagorinsky = 0.1});
             channel.periodic = {};
@@ -102,6 +105,9 @@ private:
             options.layout = layout;
             race("layouts", name, options, suits_lbmpy);
         };
+        LatticeOptions in_place = empty_box("D3Q19", Precision::f32, scaled({512, 512, 512}, size));
+        in_place.spare_bytes = std::int64_t{2} << 30;
+        if (report_.on_gpu()) race("layouts", "in place", in_place);
         time("AA", Streaming::aa, {}, true);
         time("AB", Streaming::ab, {});
         time("tiles", Streaming::aa, Layout::tiled());
@@ -111,17 +117,18 @@ private:
     /// Beside a copy of the bytes that one step a pass must move.
     void race(const std::string& group, const std::string& detail, LatticeOptions options,
               bool suits_lbmpy = false) {
-        const bool is_float = options.precision == Precision::f32;
+
         const std::string name =
-            fmt::format("{} {} {}{}{}", options.descriptor.name(), is_float ? "f32" : "f64",
+            fmt::format("{} {} {}{}{}", options.descriptor.name(), name_of(options.precision),
                         fmt::join(options.size, "x"), detail.empty() ? "" : " ", detail);
         if (!report_.wants(group + "/" + name)) return;
         Lattice lattice(report_.engine(), options);
         lattice.step(1);
-        const std::int64_t single_steps = lattice.cell_count() < 1'000'000 ? 24 : 2;
+        const std::int64_t single_steps = lattice.cell_count() < 1'000'000 ? 192 : 2;
         const std::int64_t steps = std::max(single_steps, lattice.steps_a_pass());
         const double millions = static_cast<double>(lattice.fluid_cell_count()) / 1e6;
-        const std::int64_t cell_bytes = 2 * options.descriptor.size() * (is_float ? 4 : 8);
+        const std::int64_t cell_bytes =
+            2 * options.descriptor.size() * size_of(lattice.populations().element());
         const CopyCeiling ceiling(report_.engine(), plain_, lattice.fluid_cell_count() * cell_bytes);
         std::vector<Contender> contenders = ceiling.against([&] { lattice.step(steps); });
         contenders[0].amount = millions * static_cast<double>(steps);
@@ -130,7 +137,7 @@ private:
         std::optional<Field> peers_memory;
 
         std::optional<Lattice> single;
-        if (lattice.steps_a_pass() > 1) {
+        if (options.streaming == Streaming::automatic) {
             options.streaming = Streaming::aa;
             single.emplace(report_.engine(), options);
             contenders.push_back({"one step a pass", [&] { single->step(single_steps); },
