@@ -57,9 +57,11 @@ class Wave {
 public:
     Wave(std::span<const runtime::Step> steps, const Planes& planes, Int slab, Int cached_cells)
         : planes_(planes), depth_(std::ssize(steps)) {
-        // Where a few rows of all the slab's planes fit, thin tiles find the rows of the last one in cache.
         const Int cached_rows = cached_cells / ((depth_ + 2) * planes.row);
-        tile_ = slab <= cached_rows ? 2 : std::max(cached_rows - depth_, 2 * depth_);
+        tile_ = std::max(cached_rows - depth_, 2 * depth_);
+        // Where a few rows of all planes of a thin slab fit, a thin tile finds the last one's rows in cache.
+        if (planes.rows > tile_ && slab <= std::min(cached_rows, 4 * depth_))
+            tile_ = std::max<Int>(512 / planes.row, 2);
         walkers_.reserve(steps.size());
         for (const runtime::Step& step : steps) walkers_.emplace_back(code_of(step), step.slots, 0, 0);
         // Intel's last cache is slow enough to need prefetches too. On AMD's they cost a tenth.
