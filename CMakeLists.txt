@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(kiln VERSION 0.1.0 LANGUAGES C CXX)
+project(kiln VERSION 0.1.0 DESCRIPTION "A JIT engine for simulation codes" LANGUAGES C CXX)
 
 option(KILN_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(KILN_TOOLS "Build kiln::flow and the kiln command" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_PYTHON "Build kiln::flow and the Python package" OFF)
 option(KILN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -24,6 +25,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+# A parent project that names no build type would otherwise get the host's loops unoptimised.
+add_compile_options($<$<CONFIG:>:-O2>)
 # The reference evaluator's arithmetic stays as written, whatever flags a parent project brings.
 add_compile_options(-Wall -Wextra -Wshadow -fno-fast-math -ffp-contract=off -ffunction-sections
                     $<$<BOOL:${KILN_WERROR}>:-Werror>)
@@ -34,13 +37,20 @@ include(tools/cmake/Dependencies.cmake)
 include(tools/cmake/Embed.cmake)
 
 add_subdirectory(engine)
-if(KILN_TOOLS)
+if(KILN_TOOLS OR KILN_PYTHON)
   add_subdirectory(engine/flow)
+endif()
+if(KILN_TOOLS)
   add_subdirectory(tools)
+endif()
+if(KILN_PYTHON)
+  add_subdirectory(python)
 endif()
 if(KILN_TESTS)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
-include(tools/cmake/Install.cmake)
+if(NOT SKBUILD)
+  include(tools/cmake/Install.cmake)
+endif()

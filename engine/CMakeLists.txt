@@ -1,7 +1,9 @@
 # The tests link these objects themselves, to reach what the shared library hides.
 add_library(kiln_objects OBJECT
+  api/app_functions.cpp
   api/axis.cpp
   api/binding.cpp
+  api/bytecode.cpp
   api/call.cpp
   api/definition.cpp
   api/engine.cpp
@@ -9,6 +11,7 @@ add_library(kiln_objects OBJECT
   api/field_formula.cpp
   api/field_names.cpp
   api/formula.cpp
+  api/kernel.cpp
   api/lattice.cpp
   api/lattice_diagnosis.cpp
   api/lattice_launch.cpp
@@ -18,11 +21,19 @@ add_library(kiln_objects OBJECT
   api/lattice_steps.cpp
   api/listing.cpp
   api/moves.cpp
+  api/native.cpp
   api/registry.cpp
   api/staging.cpp
+  api/strided_call.cpp
+  api/variant.cpp
+  c/bridge.cpp
+  c/fields.cpp
+  c/formulas.cpp
+  c/lattices.cpp
   cache/digest.cpp
   cache/disk_cache.cpp
   cuda/cell_source.cpp
+  cuda/function_source.cpp
   cuda/program_printer.cpp
   cuda/source.cpp
   cuda/tiles.cpp
@@ -41,12 +52,14 @@ add_library(kiln_objects OBJECT
   host/cell_walker.cpp
   host/compiler.cpp
   host/convert.cpp
+  host/emit_function.cpp
   host/emit_row.cpp
   host/fold_segment.cpp
   host/interpreter.cpp
   host/lines.cpp
   host/loader.cpp
   host/memory.cpp
+  host/native.cpp
   host/permute.cpp
   host/transpose.cpp
   host/traversal.cpp
@@ -54,6 +67,7 @@ add_library(kiln_objects OBJECT
   host/vector_program.cpp
   host/wavefront.cpp
   ir/builder.cpp
+  ir/encode.cpp
   ir/evaluator.cpp
   ir/expand_slow_ops.cpp
   ir/lower.cpp
@@ -67,6 +81,7 @@ add_library(kiln_objects OBJECT
   lattice/cell.cpp
   lattice/descriptor.cpp
   lattice/model.cpp
+  lattice/options.cpp
   lattice/physics.cpp
   lattice/quantity.cpp
   lattice/reading.cpp
@@ -78,24 +93,36 @@ add_library(kiln_objects OBJECT
   runtime/permutation_schedule.cpp
   runtime/suggest.cpp
   runtime/total.cpp)
-target_include_directories(kiln_objects PUBLIC . ../include ../kernels_src)
+target_include_directories(kiln_objects PUBLIC . ../include ../include/kiln/detail ../kernels_src)
 target_include_directories(kiln_objects SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(kiln_objects PUBLIC fmt::fmt OpenMP::OpenMP_CXX PkgConfig::SLEEF ${KILN_LLVM_LIBRARIES} ${CMAKE_DL_LIBS})
 set_property(SOURCE api/engine.cpp PROPERTY COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
 
 if(KILN_HAS_CUDA)
   include(../tools/cmake/Precompiled.cmake)
-  target_sources(kiln_objects PRIVATE cuda/backend.cpp cuda/compiler.cpp cuda/loaded_code.cpp cuda/march_module.cpp cuda/module.cpp cuda/mover.cpp
-                 cuda/pass_choice.cpp cuda/pass_module.cpp cuda/permute.cpp)
+  target_sources(kiln_objects PRIVATE
+    cuda/app_compiler.cpp
+    cuda/app_kernel.cpp
+    cuda/backend.cpp
+    cuda/compiler.cpp
+    cuda/interpreter.cpp
+    cuda/loaded_code.cpp
+    cuda/march_module.cpp
+    cuda/module.cpp
+    cuda/mover.cpp
+    cuda/nvrtc.cpp
+    cuda/pass_choice.cpp
+    cuda/pass_module.cpp
+    cuda/permute.cpp)
   target_link_libraries(kiln_objects PUBLIC kiln_driver)
-  set_property(SOURCE cuda/compiler.cpp PROPERTY COMPILE_DEFINITIONS KILN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+  set_property(SOURCE cuda/nvrtc.cpp PROPERTY COMPILE_DEFINITIONS KILN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(kiln_objects PRIVATE cuda/absent.cpp)
 endif()
 
-file(GLOB generator_sources CONFIGURE_DEPENDS cuda/* host/* ir/* ../kernels_src/*)
+file(GLOB generator_sources CONFIGURE_DEPENDS cuda/* host/* ir/* ../include/kiln/detail/* ../kernels_src/*)
 kiln_embed(kiln_objects
-  FILES ../kernels_src/scalar_functions.cuh ../kernels_src/elementary.cuh
+  FILES ../include/kiln/detail/scalar_functions.cuh ../include/kiln/detail/elementary.cuh ../include/kiln/detail/argument.cuh
         ../kernels_src/reduction.cuh ../kernels_src/traversals.cuh
         ../kernels_src/links.cuh ../kernels_src/cells.cuh ../kernels_src/march.cuh
         ../kernels_src/pace.cuh ../kernels_src/resident.cuh

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "convert.cuh"
+#include "interpret.cuh"
 #include "permute.cuh"
 #include "write_words.cuh"
 
@@ -10,6 +11,12 @@ using namespace kiln;
 
 extern "C" __global__ void write_words(const __grid_constant__ WordWrites all) {
     *all.writes[threadIdx.x].address = all.writes[threadIdx.x].value;
+}
+
+extern "C" __global__ void __launch_bounds__(InterpretWork::threads)
+    interpret(const __grid_constant__ InterpretWork work) {
+    const unsigned point = blockIdx.x * InterpretWork::threads + threadIdx.x;
+    if (point < work.points) interpret_point(work, point);
 }
 
 #define KILN_CONVERT(name, From, To)                                                                         \

@@ -29,7 +29,9 @@ target_include_directories(kiln_command PRIVATE .)
 target_link_libraries(kiln_command PRIVATE
   kiln_flow_objects CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 kiln_embed(kiln_command FILES bench/formulas.jsonl bench/peers/native.cpp bench/peers/amrex.cpp bench/peers/handwritten.cu
-  bench/peers/moves.cpp bench/peers/moves.cu bench/peers/lbmpy_kernels.py)
+  bench/peers/moves.cpp bench/peers/moves.cu bench/peers/lbmpy_kernels.py bench/peers/app.cu bench/peers/executor.cu
+  ../include/kiln/executor.hpp ../include/kiln/detail/bytecode.cuh ../include/kiln/detail/machine.cuh ../include/kiln/detail/functions.inc
+  ../include/kiln/detail/elementary.cuh ../include/kiln/detail/scalar_functions.cuh)
 if(KILN_HAS_CUDA)
   target_link_libraries(kiln_command PRIVATE kiln::pvfmm)
   set_property(SOURCE bench/permutations.cpp PROPERTY COMPILE_DEFINITIONS KILN_HAS_PVFMM)

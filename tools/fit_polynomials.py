@@ -1,4 +1,4 @@
-"""Prints the constants of kernels_src/elementary.cuh. Needs mpmath."""
+"""Prints the constants of include/kiln/detail/elementary.cuh. Needs mpmath."""
 
 from collections.abc import Callable
 

@@ -79,13 +79,17 @@ Binding::Binding(const Definition& formula, const Call& call, int rank)
     }
 }
 
-Binding::Binding(const Definition& formula, ir::Traversal traversal, std::span<const Access> foreign,
-                 std::vector<Access> outputs, ir::Slot slot_count)
+Binding::Binding(const Definition& formula, ir::Traversal traversal,
+                 const std::map<std::size_t, Access>& inputs, std::vector<Access> outputs,
+                 ir::Slot slot_count)
     : formula_(formula), traversal_(std::move(traversal)), slot_count_(slot_count),
       outputs_(std::move(outputs)) {
     for (ir::Slot n = 0; n < formula.input_count(); ++n)
         inputs_.push_back({.type = formula.type(), .slot = n});
-    inputs_.insert(inputs_.end(), foreign.begin(), foreign.end());
+    for (const auto& [number, access] : inputs) {
+        inputs_.resize(std::max(inputs_.size(), number + 1));
+        inputs_[number] = access;
+    }
     if (traversal_.fold != Fold::none) outputs_.assign(formula.output_count(), reduced_output(formula));
 }
 

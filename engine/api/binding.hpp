@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "api/call.hpp"
 #include "ir/passes.hpp"
 
@@ -14,9 +16,10 @@ public:
     static std::string signature(const Definition& formula, const Call& call);
 
     Binding(const Definition& formula, const Call& call, int rank);
-    /// For a formula without variables. `foreign` are its vocabulary's inputs; the caller fills the slots.
-    Binding(const Definition& formula, ir::Traversal traversal, std::span<const ir::Access> foreign,
-            std::vector<ir::Access> outputs, ir::Slot slot_count);
+    /// `inputs` has those that are no parameters, by their numbers. The caller fills the slots.
+    Binding(const Definition& formula, ir::Traversal traversal,
+            const std::map<std::size_t, ir::Access>& inputs, std::vector<ir::Access> outputs,
+            ir::Slot slot_count);
 
     [[nodiscard]] ir::Plan plan(ir::Target target) const;
 

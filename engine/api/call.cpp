@@ -22,12 +22,6 @@ template <class Visit> void for_each_array(const Call& call, const Visit& visit)
         visit(ConstArray(call.outputs[n]), call.inputs.size() + n);
 }
 
-std::string label(const Definition& formula, std::size_t number) {
-    const std::size_t inputs = formula.variables().size();
-    if (number < inputs) return fmt::format("the array for '{}'", formula.variables()[number]);
-    return formula.output_count() == 1 ? "the output" : fmt::format("output {}", number - inputs);
-}
-
 bool is_same_array(const ConstArray& a, const ConstArray& b) {
     return a.data == b.data && a.stride == b.stride && size_of(a.element) == size_of(b.element);
 }
@@ -36,10 +30,7 @@ bool is_same_array(const ConstArray& a, const ConstArray& b) {
 
 Shape Call::shape(const Definition& formula) const {
     const std::vector<std::string>& names = formula.variables();
-    if (inputs.size() != names.size()) {
-        refuse("the formula has {} variables ({}), but was given {} inputs", names.size(),
-               fmt::join(names, ", "), inputs.size());
-    }
+    formula.check_counts(inputs.size(), formula.output_count());
     Shape shape;
     int axes = 0;
     for (std::size_t n = 0; n < inputs.size(); ++n) {
@@ -57,58 +48,48 @@ Shape Call::shape(const Definition& formula) const {
     std::optional<std::size_t> first_array;
     for_each_array(*this, [&](const ConstArray& array, std::size_t n) {
         if (array.size < 0 || array.size > max_elements)
-            refuse("{} cannot have {} elements", label(formula, n), array.size);
+            refuse("{} cannot have {} elements", formula.label(n), array.size);
         if (axes == 0 && !first_array) {
             first_array = n;
             shape.points = shape.extents[0] = array.size;
         }
         if (array.size != shape.points) {
-            refuse("{} has {} elements, but {} has {}", label(formula, n), array.size,
-                   first_array ? label(formula, *first_array) : "the grid", shape.points);
+            refuse("{} has {} elements, but {} has {}", formula.label(n), array.size,
+                   first_array ? formula.label(*first_array) : "the grid", shape.points);
         }
     });
     return shape;
 }
 
 void Call::check_kinds(const Definition& formula) const {
-    if (fold == Fold::none && outputs.size() != formula.output_count()) {
-        refuse("the formula has {} outputs, but was given {} arrays to fill", formula.output_count(),
-               outputs.size());
-    }
-    const bool is_integer = formula.type() == ir::Type::i64;
+    if (fold == Fold::none) formula.check_counts(inputs.size(), outputs.size());
     for_each_array(*this, [&](const ConstArray& array, std::size_t n) {
-        const bool is_input = n < inputs.size();
-        const bool holds_integers = array.element == Element::i64;
-        if (!holds_integers && !is_floating(array.element))
-            refuse("{} must hold floats, doubles or 64-bit integers", label(formula, n));
-        if (is_input && is_integer && !holds_integers)
-            refuse("{} holds reals, but the formula is an integer one", label(formula, n));
-        if (!is_input && !is_integer && holds_integers)
-            refuse("{} holds integers, but the formula is a real one", label(formula, n));
+        if (!is_floating(array.element) && array.element != Element::i64)
+            refuse("{} must hold floats, doubles or 64-bit integers", formula.label(n));
+        formula.check_element(n, array.element);
     });
 }
 
 void Call::check_memory(const Definition& formula, Memory engine) const {
     for_each_array(*this, [&](const ConstArray& array, std::size_t n) {
-        if (array.data == nullptr) refuse("{} is a null pointer", label(formula, n));
+        if (array.data == nullptr) refuse("{} is a null pointer", formula.label(n));
         if (!runtime::is_aligned(array.data, array.element)) {
-            refuse("{} is not aligned to its elements", label(formula, n));
+            refuse("{} is not aligned to its elements", formula.label(n));
         }
         if (array.memory == Memory::device && engine == Memory::host) {
-            refuse("{} is in device memory, but the engine computes on the host", label(formula, n));
+            refuse("{} is in device memory, but the engine computes on the host", formula.label(n));
         }
         Int reach = 0;
         if (__builtin_mul_overflow(array.stride, array.size, &reach) || reach > max_elements ||
             reach < -max_elements) {
-            refuse("{} cannot have a stride of {}", label(formula, n), array.stride);
+            refuse("{} cannot have a stride of {}", formula.label(n), array.stride);
         }
         if (n < inputs.size()) return;
-        if (array.stride == 0 && array.size > 1) refuse("{} cannot have a stride of 0", label(formula, n));
+        if (array.stride == 0 && array.size > 1) refuse("{} cannot have a stride of 0", formula.label(n));
         const Footprint written(array);
         for_each_array(*this, [&](const ConstArray& other, std::size_t m) {
             if (m >= n || (m < inputs.size() && is_same_array(array, other))) return;
-            if (written.meets(Footprint(other)))
-                refuse("{} overlaps {}", label(formula, n), label(formula, m));
+            if (written.meets(Footprint(other))) refuse("{} overlaps {}", formula.label(n), formula.label(m));
         });
     });
 }

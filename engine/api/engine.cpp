@@ -46,7 +46,9 @@ namespace detail {
 
 EngineState::EngineState(const EngineOptions& options)
     : mode(options.mode), backend(choose_backend(options)),
-      modules(*backend, options.cache, options.on_warning) {}
+      modules(*backend, options.cache, options.on_warning) {
+    if (mode == Mode::automatic) backend->warm_up();
+}
 
 std::shared_ptr<const runtime::Module> EngineState::module_for(const ir::Plan& plan) {
     return mode == Mode::interpret ? host::interpret(plan) : modules.module_for(plan);
@@ -100,6 +102,7 @@ void Engine::synchronize(Stream stream) const { state_->backend->synchronize(str
 Backend Engine::backend() const {
     return state_->backend->memory() == Memory::device ? Backend::cuda : Backend::host;
 }
+std::optional<int> Engine::device() const { return state_->backend->device(); }
 std::string Engine::description() const { return state_->backend->description(); }
 Statistics Engine::statistics() const { return state_->modules.statistics(); }
 

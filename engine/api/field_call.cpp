@@ -175,13 +175,16 @@ void FieldCall::run(std::span<const ir::Bits> constants, std::span<runtime::Tota
         signature.insert(signature.end(), {static_cast<Int>(field->element()), step == 1 ? 1 : 0,
                                            access.tiles.step, access.tiles.tile, access.tiles.jump});
     }
-    const auto& [binding, launcher] = formula_.variant_for(
+    const Variant& variant = formula_.variant_for(
         {reinterpret_cast<const char*>(signature.data()), signature.size() * sizeof(Int)}, [&] {
-            return Binding(formula_, {ir::first_axes(rank), fold_}, std::span(accesses).first(read_count_),
+            std::map<std::size_t, Access> reads;
+            for (std::size_t n = 0; n < read_count_; ++n) reads[formula_.input_count() + n] = accesses[n];
+            return Binding(formula_, {ir::first_axes(rank), fold_}, reads,
                            {accesses.begin() + static_cast<Int>(read_count_), accesses.end()}, slots.size());
         });
+    const runtime::Launcher& launcher = variant.launcher_for(points(), stream);
     slots.resize(launcher.slot_count());
-    std::vector<ir::Bits> parameters(binding.parameter_count());
+    std::vector<ir::Bits> parameters(variant.binding.parameter_count());
     std::ranges::copy(constants, parameters.begin());
     if (const auto failure = launcher.run(slots, parameters, totals, stream)) {
         const ir::Extents place = place_of(failure->point);

@@ -5,9 +5,11 @@
 #include "api/definition.hpp"
 #include "api/listing.hpp"
 #include "api/staging.hpp"
+#include "api/strided_call.hpp"
 #include "formula/lexer.hpp"
 #include "formula/semantics.hpp"
 #include "ir/small_buffer.hpp"
+#include "machine.cuh"
 
 namespace kiln {
 namespace {
@@ -28,7 +30,7 @@ void check_one_output(const Definition& formula) {
 void prepare_for(const Definition& formula, const Call& call) {
     const Shape shape = call.shape(formula);
     call.check_kinds(formula);
-    static_cast<void>(formula.variant_for(detail::Staging(formula, call).call(), shape.rank));
+    formula.variant_for(detail::Staging(formula, call).call(), shape.rank).prepare();
 }
 
 /// " at point 7 (x = 1, y = 2)". Only integer formulas fail, so the values are integers.
@@ -65,7 +67,9 @@ Int run(const Definition& formula, std::span<const Bits> constants, const Call& 
     call.check_memory(formula, formula.backend().memory());
 
     detail::Staging staging(formula, call);
-    const auto& [binding, launcher] = formula.variant_for(staging.call(), shape.rank);
+    const detail::Variant& variant = formula.variant_for(staging.call(), shape.rank);
+    const detail::Binding& binding = variant.binding;
+    const runtime::Launcher& launcher = variant.launcher_for(shape.points, stream);
     SmallBuffer<Bits, 128> parameters(binding.parameter_count());
     binding.fill_parameters(call, constants, parameters.span());
     staging.upload(stream);
@@ -76,6 +80,16 @@ Int run(const Definition& formula, std::span<const Bits> constants, const Call& 
     }
     staging.download(stream);
     return shape.points;
+}
+
+void run_bytecode(const Definition& formula, std::span<const Bits> constants, List<Number> point,
+                  std::span<Number> outputs) {
+    const ir::Encoding encoding = formula.encode(constants);
+    std::vector<double> frame(encoding.slots);
+    std::ranges::transform(point, frame.begin() + bytecode::first_input, &Number::real);
+    std::vector<double> values(outputs.size());
+    values.back() = bytecode::run(formula.linked(encoding, Memory::host).data(), frame.data(), values.data());
+    std::ranges::copy(values, outputs.begin());
 }
 
 } // namespace
@@ -122,6 +136,40 @@ Reduced AnyFormula::reduce(Reduction reduction, List<Input> inputs, Stream strea
     return reduce_each(reduction, inputs, stream).front();
 }
 
+void AnyFormula::evaluate_strided(List<std::int64_t> extents, List<StridedInput> inputs,
+                                  List<Strided> outputs, Stream stream) const {
+    detail::StridedCall(*definition_, extents, inputs, outputs, Fold::none).run(constants_, {}, stream);
+}
+
+std::vector<Number> AnyFormula::reduce_strided(Reduction reduction, List<std::int64_t> extents,
+                                               List<StridedInput> inputs, Stream stream) const {
+    std::vector<runtime::Total> totals(output_count());
+    detail::StridedCall call(*definition_, extents, inputs, {}, detail::fold_of(reduction));
+    call.run(constants_, totals, stream);
+    std::vector<Number> values(totals.size());
+    std::ranges::transform(runtime::results_of(totals, reduction, definition_->type(), call.points()),
+                           values.begin(), &Reduced::value);
+    return values;
+}
+
+void prepare(List<Preparation> calls) {
+    std::vector<std::exception_ptr> errors(calls.size());
+#pragma omp parallel for schedule(dynamic)
+    for (std::size_t n = 0; n < calls.size(); ++n) {
+        const auto& [formula, inputs, outputs] = calls[n];
+        try {
+            const auto* const reduction = std::get_if<Reduction>(&outputs);
+            reduction != nullptr ? formula.prepare(*reduction, inputs)
+                                 : formula.prepare(inputs, std::get<std::vector<Array>>(outputs));
+        } catch (...) {
+            errors[n] = std::current_exception();
+        }
+    }
+    for (const std::exception_ptr& error : errors) {
+        if (error) std::rethrow_exception(error);
+    }
+}
+
 void AnyFormula::prepare(List<Input> inputs, List<Array> outputs) const {
     prepare_for(*definition_, {inputs, outputs});
 }
@@ -147,6 +195,7 @@ void AnyFormula::at(List<Number> point, std::span<Number> outputs) const {
                         names.size(), fmt::join(names, ", "), formula.output_count(), point.size(),
                         outputs.size()));
     }
+    if (formula.calls_app()) return run_bytecode(formula, constants_, point, outputs);
     const ir::Type type = formula.type();
     SmallBuffer<Bits, 128> inputs(formula.input_count());
     for (std::size_t n = 0; n < point.size(); ++n) inputs[n] = detail::bits_of(point[n], type, names[n]);

@@ -108,6 +108,7 @@ void Operator::stream(const Cells& cells, List<std::string_view> outputs, Stream
     const LatticeState::Span span = routine_->distinct(cells);
     LatticeState::Bound bound = state.bind(routine_->stream, state.streaming_phase(state.time), constants_,
                                            routine_->targets(outputs));
+    state.refuse_capture(stream);
     state.cover(span);
     state.launch(bound, span, stream);
 }

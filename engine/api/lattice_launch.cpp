@@ -117,6 +117,7 @@ std::vector<Field> LatticeState::checked_fields(std::span<const FieldUse> uses) 
 }
 
 void LatticeState::launch(Bound& bound, const Span& cells, Int at_time, Stream stream) const {
+    refuse_capture(stream);
     if (cells.count == 0) return;
     aim(bound, cells, at_time);
     static_cast<void>(bound.variant->module->launch({bound.slots, {}, stream}));

@@ -184,6 +184,12 @@ void LatticeState::advance(Stream stream) {
     end_step(stream);
 }
 
+void LatticeState::refuse_capture(Stream stream) const {
+    if (backend().is_capturing(stream))
+        refuse("the stream is being captured, but a graph cannot hold a lattice's work: its time would stand "
+               "still in each replay");
+}
+
 void LatticeState::require_whole_step() const {
     if (covered_ > 0) refuse("step {} is under way; end it with advance()", time);
 }

@@ -84,6 +84,7 @@ public:
     void cover(const Span& cells);
     void advance(Stream stream);
     void require_whole_step() const;
+    void refuse_capture(Stream stream) const;
 
     struct Alarm {
         Int time;

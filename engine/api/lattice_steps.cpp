@@ -30,6 +30,7 @@ void LatticeState::end_step(Stream stream) {
 
 void LatticeState::step(Int steps, Stream stream) {
     require_whole_step();
+    refuse_capture(stream);
     if (steps < 0) refuse("a lattice cannot take {} steps", steps);
     if (model.moves) prepare(); // So that a field that is missing stops it before the state changes.
     const Int left = pass_.has_tiles() ? steps % pass_.depth : 0;

@@ -60,6 +60,7 @@ std::string print_cell(const ir::Plan& plan) {
 
 std::string print_listing(Listing listing, const Definition& formula, std::span<const ir::Bits> constants,
                           const Call& call) {
+    formula.require_no_calls();
     const Shape shape = call.shape(formula);
     call.check_kinds(formula);
     const Binding binding(formula, call, shape.rank);

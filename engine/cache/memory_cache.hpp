@@ -14,6 +14,11 @@ template <class Value> class MemoryCache {
 public:
     explicit MemoryCache(std::size_t capacity) : capacity_(capacity) {}
 
+    bool contains(const Digest& key) {
+        const std::scoped_lock lock(mutex_);
+        return index_.contains(key);
+    }
+
     /// If `make` throws, all who wait get the exception, and the next call tries again.
     template <class Make> Value find_or_make(const Digest& key, const Make& make) {
         Entries evicted; // Destroyed outside the lock: unloading a kernel may wait for the GPU.

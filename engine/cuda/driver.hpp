@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <cuda.h>
 #include <kiln/values.hpp>
 
@@ -28,6 +30,7 @@ public:
     KILN_IMPORT(cuDeviceGetAttribute);
     KILN_IMPORT(cuDevicePrimaryCtxRetain);
     KILN_IMPORT(cuDevicePrimaryCtxRelease);
+    KILN_IMPORT(cuDevicePrimaryCtxGetState);
     KILN_IMPORT(cuCtxGetCurrent);
     KILN_IMPORT(cuCtxGetDevice);
     KILN_IMPORT(cuCtxPushCurrent);
@@ -36,6 +39,8 @@ public:
     KILN_IMPORT(cuModuleLoadData);
     KILN_IMPORT(cuModuleUnload);
     KILN_IMPORT(cuModuleGetFunction);
+    KILN_IMPORT(cuModuleGetGlobal);
+    KILN_IMPORT(cuFuncGetParamInfo);
     KILN_IMPORT(cuLibraryLoadData);
     KILN_IMPORT(cuLibraryUnload);
     KILN_IMPORT(cuLibraryGetKernel);
@@ -50,6 +55,10 @@ public:
     KILN_IMPORT(cuEventRecord);
     KILN_IMPORT(cuStreamWaitEvent);
     KILN_IMPORT(cuStreamGetCtx);
+    KILN_IMPORT(cuStreamCreate);
+    KILN_IMPORT(cuStreamDestroy);
+    KILN_IMPORT(cuStreamIsCapturing);
+    KILN_IMPORT(cuThreadExchangeStreamCaptureMode);
     KILN_IMPORT(cuPointerGetAttribute);
     KILN_IMPORT(cuStreamSynchronize);
     KILN_IMPORT(cuMemGetInfo);
@@ -72,10 +81,10 @@ private:
     [[nodiscard]] std::string describe(CUresult result) const;
 };
 
-/// The Driver API, and one device's primary context.
+/// The Driver API and a context, as EngineOptions::device says.
 class Driver : public DriverApi {
 public:
-    explicit Driver(int ordinal);
+    explicit Driver(std::optional<int> ordinal);
     ~Driver();
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
@@ -84,6 +93,13 @@ public:
     [[nodiscard]] int attribute(CUdevice_attribute attribute) const {
         return DriverApi::attribute(attribute, device_);
     }
+
+    [[nodiscard]] bool is_capturing(Stream stream) const;
+    /// Throws an Error if it is, which leaves the capture intact. `what` cannot be captured.
+    void refuse_capture(Stream stream, const char* what) const;
+
+    /// Queues a copy to the GPU. The bytes have been read when it returns.
+    void send(void* to, std::span<const std::byte> bytes, Stream stream) const;
 
     /// Makes a context current while it lives, and leaves the thread's own as it found it.
     class Scope {
@@ -106,8 +122,26 @@ public:
         bool pushed_;
     };
 
+    /// A Scope for allocating, loading and waiting, which would otherwise spoil the app's captures in any
+    /// thread.
+    class Aside {
+    public:
+        explicit Aside(const Driver& driver) noexcept : driver_(driver), scope_(driver) {
+            driver.cuThreadExchangeStreamCaptureMode(&mode_);
+        }
+        ~Aside() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+        Aside(const Aside&) = delete;
+        Aside& operator=(const Aside&) = delete;
+
+    private:
+        const Driver& driver_;
+        Scope scope_;
+        CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+    };
+
 private:
     CUdevice device_ = 0;
+    bool is_primary_ = true;
     CUcontext context_ = nullptr;
 };
 

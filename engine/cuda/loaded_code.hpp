@@ -11,7 +11,13 @@ public:
     LoadedCode(const Driver& driver, const runtime::Backend& backend, const ir::Plan& plan,
                const std::string& code);
 
+    /// Of an app's kernel.
+    LoadedCode(const Driver& driver, const runtime::Backend& backend, const std::string& code);
+
     [[nodiscard]] CUfunction find(const char* name) const;
+    /// These give null for a name that it lacks.
+    [[nodiscard]] CUfunction try_find(const char* name) const;
+    [[nodiscard]] void* variable(const char* name) const;
     [[nodiscard]] int attribute(CUfunction function, CUfunction_attribute which) const;
     /// How many fit a multiprocessor, in blocks of `threads`.
     [[nodiscard]] int resident_threads(CUfunction function, unsigned threads,
@@ -41,7 +47,7 @@ private:
 
     const Driver& driver_;
     const runtime::Backend& backend_;
-    bool slots_in_memory_;
+    bool slots_in_memory_ = false;
     std::unique_ptr<CUmod_st, Unload> module_;
 };
 

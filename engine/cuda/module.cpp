@@ -61,6 +61,9 @@ Unsigned Module::launch(const runtime::Launch& launch) const {
     const Driver::Scope scope(driver_);
     Work work = divide_work(launch);
     const std::size_t outputs = launch.partials.size();
+    if (outputs > 0 || can_fail_)
+        driver_.refuse_capture(launch.stream,
+                               "a reduction or a checked integer formula, which wait for their result");
     unsigned blocks = outputs == 0 ? work.blocks : std::min(work.blocks, max_reducing_blocks);
     Unsigned failure = no_failure;
 

@@ -20,6 +20,8 @@ public:
     plan(const runtime::PermutationBatch& batch) const override;
     void write_words(std::span<const WordWrite> writes, Stream stream) const override;
 
+    [[nodiscard]] const Precompiled& kernels() const { return *kernels_; }
+
 private:
     const Driver& driver_;
     const runtime::Backend& backend_;

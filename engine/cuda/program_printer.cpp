@@ -43,8 +43,8 @@ std::string parameter(const ir::Access& access) {
     return fmt::format("slot_as<{}>(slots[{}])", c_type(access.type), access.slot);
 }
 
-ProgramPrinter::ProgramPrinter(const ir::Plan& plan)
-    : plan_(plan), outlines_(slow_op_count(plan) > max_inlined_ops) {}
+ProgramPrinter::ProgramPrinter(const ir::Plan& plan, Setting setting)
+    : plan_(plan), setting_(setting), outlines_(slow_op_count(plan) > max_inlined_ops) {}
 
 /// An instruction holds only the upper half of a double. Any other takes two more as a literal, but one
 /// from constant memory.
@@ -82,6 +82,10 @@ std::string ProgramPrinter::statements(const ir::Program& program, unsigned lane
         std::move(input), std::move(output),
         [&](const ir::Node& node, const std::string& text) { return constant(node, text); },
         [&](const ir::Node& node) {
+            const bool may_fuse = is_real(node.type) && (node.op == ir::Op::add || node.op == ir::Op::sub ||
+                                                         node.op == ir::Op::mul);
+            if (may_fuse && setting_ == Setting::app)
+                return fmt::format("__{}{}_rn", node.type == ir::Type::f64 ? 'd' : 'f', info(node.op).name);
             return outlines_ && is_slow(node) ? outlined(node, program.operand_type(node)) : "";
         }};
     return ir::print_c(program, spelling, lanes, 2);
@@ -91,11 +95,14 @@ std::string ProgramPrinter::preamble(std::string_view header) const {
     const std::string slots = has_slots_in_memory(plan_)
                                   ? "const Unsigned* __restrict__ values"
                                   : fmt::format("Unsigned values[{}]", plan_.slot_count);
-    const std::string literals =
-        literals_.empty() ? "" : fmt::format("__constant__ double literals[] = {{\n{}}};\n", literal_list_);
-    return fmt::format("#include \"{}\"\n\nusing namespace kiln;\n\nstruct Slots {{ {}; }};\n"
-                       "struct Functions : Elementary {{{}}};\n{}",
-                       header, slots, fmt::join(functions_ | std::views::values, ""), literals);
+    return fmt::format("#include \"{}\"\n\nusing namespace kiln;\n\nstruct Slots {{ {}; }};\n{}", header,
+                       slots, definitions());
+}
+
+std::string ProgramPrinter::definitions() const {
+    return fmt::format(
+        "struct Functions : Elementary {{{}}};\n{}", fmt::join(functions_ | std::views::values, ""),
+        literals_.empty() ? "" : fmt::format("__constant__ double literals[] = {{\n{}}};\n", literal_list_));
 }
 
 } // namespace kiln::cuda

@@ -21,13 +21,18 @@ std::string parameter(const ir::Access& access);
 /// Spells a plan's cell programs in CUDA, and collects the literals and the functions that they share.
 class ProgramPrinter {
 public:
-    explicit ProgramPrinter(const ir::Plan& plan);
+    /// An app's code may be compiled with contraction, so there each operation forbids it for itself.
+    enum class Setting : std::uint8_t { own, app };
+
+    explicit ProgramPrinter(const ir::Plan& plan, Setting setting = Setting::own);
 
     using Name = std::function<std::string(std::size_t, unsigned)>;
     /// The body of a member of a struct that derives from Functions.
     std::string statements(const ir::Program& program, unsigned lanes, Name input, Name output);
 
-    /// What precedes the statements so far: the header, Slots, Functions and the literals.
+    /// Functions and the literals, for the statements so far.
+    [[nodiscard]] std::string definitions() const;
+    /// The header and Slots, and then those.
     [[nodiscard]] std::string preamble(std::string_view header) const;
 
 private:
@@ -35,6 +40,7 @@ private:
     std::string outlined(const ir::Node& node, ir::Type type);
 
     const ir::Plan& plan_;
+    Setting setting_;
     bool outlines_;
     std::map<std::string, std::string> functions_;
     std::map<ir::Bits, std::size_t> literals_;

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "ir/function.hpp"
 #include "ir/passes.hpp"
 
 namespace kiln::cuda {
@@ -43,5 +44,18 @@ inline Int pass_slot_count(const ir::Plan& plan, int depth) {
 /// A translation unit that includes the header of the plan's traversal.
 std::string print_source(const ir::Plan& plan);
 std::string print_cell_source(const ir::Plan& plan);
+
+struct NamedFunction {
+    std::string name;
+    ir::Function function;
+};
+
+/// Holds the slots of one function after another.
+constexpr const char* parameters_symbol = "kiln_parameters";
+/// Holds the detail::Signature of an app's kernel.
+constexpr const char* signature_symbol = "kiln_signature";
+
+/// Global __device__ functions, to precede an app's source or to be linked with its code.
+std::string print_functions(std::span<const NamedFunction> functions, bool is_inline);
 
 } // namespace kiln::cuda

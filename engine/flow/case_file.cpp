@@ -159,8 +159,7 @@ private:
             collision->allow({"formula"});
             fluid.collision = collision->at("formula").text();
         } else if (collision) {
-            fluid.collision =
-                static_cast<Collision>(collision->choice({"bgk", "trt", "regularized", "cumulant"}));
+            fluid.collision = static_cast<Collision>(collision->choice(collision_names));
         }
     }
 
@@ -199,8 +198,7 @@ private:
                           {},
                           vector_at(table, "velocity"),
                           expression_at(table, "density")};
-        if (const auto face = table.find("face"))
-            boundary.face = static_cast<Face>(face->choice({"x-", "x+", "y-", "y+", "z-", "z+"}));
+        if (const auto face = table.find("face")) boundary.face = static_cast<Face>(face->choice(face_names));
         if (const auto where = table.find("where")) boundary.where = expression_or_array(*where, true);
         options().boundaries.push_back(std::move(boundary));
     }

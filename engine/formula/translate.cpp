@@ -235,7 +235,8 @@ private:
             fail(name, fmt::format("functions call each other more than {} deep", max_call_depth));
         const Outcome outcome = evaluate(function.body, arguments);
         --depth_;
-        return function.calls[std::move(key)] = outcome;
+        if (vocabulary_ == nullptr || vocabulary_->is_pure()) function.calls[std::move(key)] = outcome;
+        return outcome;
     }
 
     Outcome call(const Step& step, std::span<const Outcome> operands) {

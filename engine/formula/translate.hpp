@@ -32,6 +32,8 @@ public:
     [[nodiscard]] virtual bool has(std::string_view name) const = 0;
     /// What to suggest for a name that nobody has.
     [[nodiscard]] virtual std::vector<std::string_view> names() const = 0;
+    /// Whether equal calls give equal values.
+    [[nodiscard]] virtual bool is_pure() const { return true; }
     /// The value of the name, or of a call to it. It may add inputs after those of the formula's names. If it
     /// throws an Error, that is given the name's place in the text.
     virtual ir::Value meaning(std::string_view name, std::span<const ir::Value> arguments,

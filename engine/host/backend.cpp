@@ -26,20 +26,6 @@ void apply_to_lanes(std::int64_t op, std::int64_t type, std::int64_t lanes, Bits
     }
 }
 
-std::vector<const void*> library_for(const Cpu& cpu) {
-    std::vector<const void*> library{reinterpret_cast<const void*>(ApplyToLanes{apply_to_lanes})};
-    for (const ir::OpInfo& row : ir::all_ops().subspan(1)) {
-        const void*& entry = library.emplace_back();
-        if (row.vector.stem.empty() || !cpu.has_fma()) continue;
-        const std::string name = fmt::format("Sleef_finz_{}d{}_{}{}", row.vector.stem, cpu.lanes,
-                                             row.vector.accuracy, cpu.lanes == 8 ? "avx512f" : "avx2");
-        entry = dlsym(RTLD_DEFAULT, name.c_str());
-        if (entry == nullptr)
-            throw Error(Error::Kind::unavailable, fmt::format("the installed SLEEF lacks {}", name));
-    }
-    return library;
-}
-
 class Backend final : public runtime::Backend {
 public:
     explicit Backend(const Cpu& cpu) : cpu_(cpu), compiler_(cpu), library_(library_for(cpu)) {}
@@ -53,18 +39,26 @@ public:
 
     [[nodiscard]] std::unique_ptr<runtime::Module> load(const ir::Plan& plan,
                                                         const std::string& code) const override {
-        const Loader::Loaded loaded = loader_.load(code, plan.stages.size());
+        std::vector<std::string> names(plan.stages.size());
+        for (std::size_t stage = 0; stage < names.size(); ++stage) names[stage] = row_name(stage);
+        const Loader::Loaded loaded = loader_.load(code, names);
         std::vector<RowModule::Row> rows;
-        rows.reserve(loaded.rows.size());
-        for (const RowFunction row : loaded.rows) {
-            rows.emplace_back([row, library = library_.data(), owner = loaded.owner](auto... arguments) {
-                row(arguments..., library);
-            });
+        rows.reserve(names.size());
+        for (void* const symbol : loaded.symbols) {
+            rows.emplace_back([row = reinterpret_cast<RowFunction>(symbol), library = library_.data(),
+                               owner = loaded.owner](auto... arguments) { row(arguments..., library); });
         }
         if (!plan.is_over_cells()) return std::make_unique<RowModule>(plan, std::move(rows), 1);
         RowsOfCells layout(plan);
         const Int width = cpu_.cell_width(layout.plan.main());
         return std::make_unique<CellModule>(CellCode{std::move(layout), std::move(rows), width}, 1);
+    }
+
+    [[nodiscard]] std::unique_ptr<runtime::Module> interpret(const ir::Plan& plan) const override {
+        return host::interpret(plan);
+    }
+    [[nodiscard]] double break_even(int cost) const override {
+        return (2e-3 + 8e-6 * cost) / (30e-9 + 2.5e-9 * cost);
     }
 
     [[nodiscard]] std::vector<ir::Pass> passes_for(const ir::Plan& step, const runtime::Domain& domain,
@@ -98,6 +92,20 @@ private:
 };
 
 } // namespace
+
+std::vector<const void*> library_for(const Cpu& cpu) {
+    std::vector<const void*> library{reinterpret_cast<const void*>(ApplyToLanes{apply_to_lanes})};
+    for (const ir::OpInfo& row : ir::all_ops().subspan(1)) {
+        const void*& entry = library.emplace_back();
+        if (row.vector.stem.empty() || !cpu.has_fma()) continue;
+        const std::string name = fmt::format("Sleef_finz_{}d{}_{}{}", row.vector.stem, cpu.lanes,
+                                             row.vector.accuracy, cpu.lanes == 8 ? "avx512f" : "avx2");
+        entry = dlsym(RTLD_DEFAULT, name.c_str());
+        if (entry == nullptr)
+            throw Error(Error::Kind::unavailable, fmt::format("the installed SLEEF lacks {}", name));
+    }
+    return library;
+}
 
 std::unique_ptr<runtime::Backend> make_backend(const Cpu& cpu) { return std::make_unique<Backend>(cpu); }
 

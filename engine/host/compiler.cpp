@@ -56,12 +56,14 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const Cpu& cpu, const ir::Plan
 /// The IR is written as it should run, so it goes to the code generator without LLVM's optimiser.
 class Translation {
 public:
-    Translation(const Cpu& cpu, const ir::Plan& plan)
-        : machine_(make_machine(cpu, plan)), module_("kiln", context_) {
-        module_.setDataLayout(machine_->createDataLayout());
-        module_.setTargetTriple(machine_->getTargetTriple().str());
+    Translation(const Cpu& cpu, const ir::Plan& plan) : Translation(make_machine(cpu, plan)) {
         for (std::size_t stage = 0; stage < plan.stages.size(); ++stage)
             emit_row(module_, row_name(stage), plan.stages[stage], cpu);
+    }
+
+    Translation(const Cpu& cpu, const ir::Function& function)
+        : Translation(make_machine(cpu, function.plan)) {
+        emit_function(module_, function, cpu);
     }
 
     [[nodiscard]] std::string text() const {
@@ -83,6 +85,12 @@ public:
     }
 
 private:
+    explicit Translation(std::unique_ptr<llvm::TargetMachine> machine)
+        : machine_(std::move(machine)), module_("kiln", context_) {
+        module_.setDataLayout(machine_->createDataLayout());
+        module_.setTargetTriple(machine_->getTargetTriple().str());
+    }
+
     ir::FloatEnvironment ieee_;
     std::unique_ptr<llvm::TargetMachine> machine_;
     llvm::LLVMContext context_;
@@ -123,6 +131,12 @@ std::optional<std::string> Compiler::identity() const { return "LLVM " LLVM_VERS
 Compiler::Output Compiler::compile(const ir::Plan& plan) const {
     const Stopwatch watch;
     std::string code = Translation(cpu_, rows_of(plan)).generate(llvm::CodeGenFileType::ObjectFile);
+    return {std::move(code), watch.seconds()};
+}
+
+Compiler::Output Compiler::compile(const ir::Function& function) const {
+    const Stopwatch watch;
+    std::string code = Translation(cpu_, function).generate(llvm::CodeGenFileType::ObjectFile);
     return {std::move(code), watch.seconds()};
 }
 

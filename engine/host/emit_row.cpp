@@ -182,7 +182,11 @@ private:
     Value* row_constant(const Access& access) {
         llvm::Type* const type = program_.scalar_type(access.type);
         if (access.kind == Access::Kind::parameter) return fixed(type, slots(), access.slot);
-        return access.in_memory() ? builder_.CreateLoad(type, row_start(access)) : row_start(access);
+        if (!access.in_memory()) return row_start(access);
+        llvm::Value* const stored = builder_.CreateLoad(memory_.stored_type(access), row_start(access));
+        return is_real(access.type)
+                   ? stored
+                   : builder_.CreateIntCast(stored, type, access.width == Access::Width::i32);
     }
 
     /// Returns the inputs that the loop has to load, with their row_start.

@@ -1,6 +1,7 @@
 // What the host back end offers. None of LLVM's headers is needed to use it.
 #pragma once
 
+#include "ir/function.hpp"
 #include "runtime/backend.hpp"
 
 namespace kiln::host {
@@ -28,12 +29,17 @@ public:
     [[nodiscard]] std::optional<std::string> identity() const override;
     [[nodiscard]] Output compile(const ir::Plan& plan) const override;
 
+    [[nodiscard]] Output compile(const ir::Function& function) const;
+
     [[nodiscard]] std::string llvm_ir(const ir::Plan& plan) const;
     [[nodiscard]] std::string assembly(const ir::Plan& plan) const;
 
 private:
     Cpu cpu_;
 };
+
+/// The entries of the Library that code for `cpu` calls.
+std::vector<const void*> library_for(const Cpu& cpu);
 
 /// `cpu` is this machine's, or one whose code this machine can run.
 std::unique_ptr<runtime::Backend> make_backend(const Cpu& cpu);

@@ -37,7 +37,7 @@ Loader::Loader() : session_(std::make_unique<Session>()) {
 
 Loader::~Loader() { llvm::consumeError(session_->execution.endSession()); }
 
-Loader::Loaded Loader::load(const std::string& object, std::size_t stages) const {
+Loader::Loaded Loader::load(const std::string& object, const std::vector<std::string>& symbols) const {
     orc::ExecutionSession& execution = session_->execution;
     orc::JITDylib& library = execution.createBareJITDylib(std::to_string(session_->loaded++));
     const auto unload = [&execution](orc::JITDylib* loaded) {
@@ -45,10 +45,8 @@ Loader::Loaded Loader::load(const std::string& object, std::size_t stages) const
     };
     Loaded result{{}, std::shared_ptr<orc::JITDylib>(&library, unload)};
     check(session_->linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-    for (std::size_t stage = 0; stage < stages; ++stage) {
-        result.rows.push_back(
-            checked(execution.lookup({&library}, row_name(stage))).getAddress().toPtr<RowFunction>());
-    }
+    for (const std::string& name : symbols)
+        result.symbols.push_back(checked(execution.lookup({&library}, name)).getAddress().toPtr<void*>());
     return result;
 }
 

@@ -18,10 +18,10 @@ public:
     Loader& operator=(const Loader&) = delete;
 
     struct Loaded {
-        std::vector<RowFunction> rows;
+        std::vector<void*> symbols;
         std::shared_ptr<void> owner; ///< The code stays while a copy lives; the Loader must outlive them.
     };
-    [[nodiscard]] Loaded load(const std::string& object, std::size_t stages) const;
+    [[nodiscard]] Loaded load(const std::string& object, const std::vector<std::string>& symbols) const;
 
 private:
     struct Session;

@@ -207,7 +207,7 @@ Value* VectorProgram::library_call(Op op, bool is_rare, llvm::ArrayRef<Value*> i
     if (is_rare || !cpu_.has_fma()) return each_lane();
     if (const auto expansion = ir::expansion_of(op, cpu_.target())) return call_expansion(op, *expansion, in);
     const ir::VectorFunction& sleef = info(op).vector;
-    if (sleef.stem.empty()) return each_lane();
+    if (sleef.stem.empty() || width_ == 1) return each_lane();
     Value* const result = call_sleef(op, in);
     if (!sleef.overflows_early) return result;
     Value* const size = builder_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, result);

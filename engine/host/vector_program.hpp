@@ -61,6 +61,9 @@ private:
 llvm::Function* add_function(llvm::Module& module, llvm::FunctionType* type, const std::string& name,
                              const Cpu& cpu);
 
+/// Adds native.hpp's symbols to `module`.
+void emit_function(llvm::Module& module, const ir::Function& function, const Cpu& cpu);
+
 /// Adds the kernel's RowFunction to `module`.
 void emit_row(llvm::Module& module, const std::string& name, const ir::Kernel& kernel, const Cpu& cpu);
 

@@ -85,7 +85,7 @@ std::optional<Value> Builder::simplify(Op op, std::span<const Value> operands) {
         break;
     case Op::add:
     case Op::sub:
-        if (last.type() == Type::i64 && equals(last, 0)) return first;
+        if ((last.type() == Type::i64 || op == Op::sub) && equals(last, 0)) return first; // -0 + 0 is not -0.
         break;
     case Op::mul:
         if (equals(last, 1)) return first;

@@ -23,7 +23,7 @@ Kernel without_barriers(Kernel kernel) {
 Plan lower(Kernel kernel, Slot first_free, Target target, bool fast_math) {
     if (fast_math) kernel.cell = relax_rounding(kernel);
     kernel.cell = expand_slow_ops(kernel, target);
-    Plan plan = split_by_axes(kernel, first_free);
+    Plan plan = split_by_axes(kernel, first_free, target.has_tables && !kernel.traversal.is_over_cells());
     if (std::ranges::any_of(plan.main().inputs, is_barrier) && !kernel.traversal.links.sees_plain_barriers)
         plan.stages.insert(plan.stages.begin(), without_barriers(plan.main()));
     return plan;

@@ -8,7 +8,7 @@
 #endif
 #include <sleef.h>
 
-#include "elementary.cuh"
+#include "bytecode.cuh"
 #include "ir/cpu_clones.hpp"
 
 namespace kiln::ir {
@@ -79,32 +79,33 @@ constexpr OpInfo library(std::string_view name, int cost, int max_ulps, F /*mean
 constexpr bool sound = false;
 constexpr bool overflows_early = true;
 
-// std::lgamma writes the global signgam.
-double log_gamma(double x) {
-    int sign = 0;
-    return lgamma_r(x, &sign);
-}
-
 // Built twice, so that each fma is one instruction where the CPU has it.
 #define KILN_WITH_FMA KILN_CLONES("fma")
 KILN_WITH_FMA double fused_exp(double x) { return exp_of(x); }
 KILN_WITH_FMA double fused_sin(double x) { return sin_of(x); }
 KILN_WITH_FMA double fused_cos(double x) { return cos_of(x); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define KILN_PARAMETERS_1(T) (T a)
+#define KILN_PARAMETERS_2(T) (T a, T b)
+#define KILN_PARAMETERS_3(T) (T a, T b, T c)
+#define KILN_EXACT(name, arity, cost, callee)                                                                \
+    exact(#name, arity, cost, reals([] KILN_PARAMETERS_##arity(auto) { return KILN_CALL_##arity(callee); }), \
+          #callee),
+#define KILN_OWN(name, cost, ulps) library(#name, cost, ulps, [](double x) { return fused_##name(x); }),
+#define KILN_LIBRARY(name, arity, cost, ulps, callee)                                                        \
+    library(                                                                                                 \
+        #name, cost, ulps, [] KILN_PARAMETERS_##arity(double) { return KILN_CALL_##arity(callee); },         \
+        #callee),
 // The "finz" variants give the same bits at every vector width, whatever the other lanes hold.
-// NOLINTBEGIN(bugprone-macro-parentheses): the last two arguments bring their own.
-#define KILN_SLEEF(name, accuracy, early, cost, ulps, parameters, arguments)                                 \
-    library(#name, cost, ulps,                                                                               \
-            [] parameters {                                                                                  \
-                if (!cpu_has_fma()) return std::name arguments;                                              \
-                const double value = Sleef_finz_##name##d1_##accuracy##purecfma arguments;                   \
-                return (early) && std::isinf(value) ? std::name arguments : value;                           \
-            },                                                                                               \
-            "", {#name, #accuracy, early})
+#define KILN_SLEEF(name, arity, cost, ulps, accuracy, early)                                                 \
+    library(#name, cost, ulps, [] KILN_PARAMETERS_##arity(double) {                                          \
+        if (!cpu_has_fma()) return KILN_CALL_##arity(name);                                                  \
+        const double value = KILN_CALL_##arity(Sleef_finz_##name##d1_##accuracy##purecfma);                  \
+        return early && std::isinf(value) ? KILN_CALL_##arity(name) : value;                                 \
+    },                                                                                                       \
+            "", {#name, #accuracy, early}),
 // NOLINTEND(bugprone-macro-parentheses)
-#define KILN_SLEEF_1(name, accuracy, early, ulps) KILN_SLEEF(name, accuracy, early, 60, ulps, (double x), (x))
-#define KILN_SLEEF_2(name, accuracy, early, ulps)                                                            \
-    KILN_SLEEF(name, accuracy, early, 100, ulps, (double x, double y), (x, y))
 
 // clang-format off
 constexpr std::array table{
@@ -147,49 +148,11 @@ constexpr std::array table{
     exact("ipow", 2, 100, integers([](Int a, Int b) { return ipow(a, b); }), "kiln::ipow({0}, {1})"),
     predicate("ipow_overflows", 100, integers([](Int a, Int b) { return ipow_overflows(a, b); }), "kiln::ipow_overflows({0}, {1})"),
 
-    exact("fma", 3, 1, reals([](auto a, auto b, auto c) { return std::fma(a, b, c); })),
-    exact("abs", 1, 1, reals([](auto a) { return std::fabs(a); }), "fabs({0})"),
-    exact("sqrt", 1, 16, reals([](auto a) { return std::sqrt(a); })),
-    exact("floor", 1, 2, reals([](auto a) { return std::floor(a); })),
-    exact("ceil", 1, 2, reals([](auto a) { return std::ceil(a); })),
-    exact("trunc", 1, 2, reals([](auto a) { return std::trunc(a); })),
-    exact("rint", 1, 2, reals([](auto a) { return std::rint(a); })),
-    exact("round", 1, 4, reals([](auto a) { return std::round(a); })),
+    // Only bytecode has these. An input with a function's address is passed each argument in turn, and then called.
+    exact("pass", 2, 0, {}),
+    exact("call_app", 1, 100, {}),
 
-    library("fmod", 60, 0, [](double x, double y) { return std::fmod(x, y); }),
-    library("exp", 30, 0, [](double x) { return fused_exp(x); }),
-    library("sin", 40, 3, [](double x) { return fused_sin(x); }),
-    library("cos", 40, 3, [](double x) { return fused_cos(x); }),
-    KILN_SLEEF_2(pow, u10, overflows_early, 3),
-    // Bessel functions have zeros, so their error is absolute and is not counted in ulps.
-    library("jn", 500, -1, [](double n, double x) { return bessel_j(n, x); }, "kiln::bessel_j({0}, {1})"),
-    library("yn", 500, -1, [](double n, double x) { return bessel_y(n, x); }, "kiln::bessel_y({0}, {1})"),
-    library("comp_ellint_1", 200, 0, [](double k) { return comp_ellint_1(k); }, "kiln::comp_ellint_1({0})"),
-    library("comp_ellint_2", 200, 0, [](double k) { return comp_ellint_2(k); }, "kiln::comp_ellint_2({0})"),
-    library("remainder", 200, 0, [](double x, double y) { return std::remainder(x, y); }),
-    library("tgamma", 300, 16, [](double x) { return std::tgamma(x); }),
-    library("lgamma", 300, -1, [](double x) { return log_gamma(x); }),
-    KILN_SLEEF_1(erf, u10, sound, 3),
-    KILN_SLEEF_1(erfc, u15, sound, 8),
-    KILN_SLEEF_2(atan2, u10, sound, 3),
-    KILN_SLEEF_2(hypot, u05, sound, 3),
-    KILN_SLEEF_1(tan, u10, sound, 3),
-    KILN_SLEEF_1(asin, u10, sound, 3),
-    KILN_SLEEF_1(acos, u10, sound, 3),
-    KILN_SLEEF_1(atan, u10, sound, 3),
-    KILN_SLEEF_1(sinh, u10, overflows_early, 3),
-    KILN_SLEEF_1(cosh, u10, overflows_early, 3),
-    KILN_SLEEF_1(tanh, u10, sound, 3),
-    KILN_SLEEF_1(asinh, u10, overflows_early, 4),
-    KILN_SLEEF_1(acosh, u10, overflows_early, 4),
-    KILN_SLEEF_1(atanh, u10, sound, 4),
-    KILN_SLEEF_1(exp2, u10, sound, 2),
-    KILN_SLEEF_1(expm1, u10, overflows_early, 2),
-    KILN_SLEEF_1(log, u10, sound, 2),
-    KILN_SLEEF_1(log2, u10, sound, 2),
-    KILN_SLEEF_1(log10, u10, sound, 2),
-    KILN_SLEEF_1(log1p, u10, overflows_early, 2),
-    KILN_SLEEF_1(cbrt, u10, sound, 2),
+#include "functions.inc"
 };
 // clang-format on
 

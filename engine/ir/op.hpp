@@ -36,6 +36,8 @@ enum class Op : std::uint8_t {
     copysign,
     ipow,
     ipow_overflows,
+    pass,
+    call_app,
     fma,
     abs,
     sqrt,
@@ -69,9 +71,10 @@ struct OpInfo {
     int cost;                       ///< Roughly in additions. It decides what is worth a branch or a table.
     std::array<Meaning, 4> meaning; ///< By the type of the last operand; null where it has none.
     std::optional<Type> result;     ///< The type of the last operand if unset.
-    std::string_view c_real;        ///< Its spelling in C++ and CUDA; a call by name if empty.
-    std::string_view c_integer;     ///< The same on integers; c_real if empty.
-    int max_ulps = 0;               ///< Between the host and the GPU, in double.
+    std::string_view
+        c_real; ///< Its spelling in C++ and CUDA; or a function to call, which if empty has its name.
+    std::string_view c_integer; ///< The same on integers; c_real if empty.
+    int max_ulps = 0;           ///< Between the host and the GPU, in double.
     VectorFunction vector;
 };
 

@@ -6,7 +6,8 @@ namespace kiln::ir {
 
 /// What a back end would like spelled out in arithmetic. No choice here changes a bit of any result.
 struct Target {
-    bool fma = false; ///< A fused multiply-add is one instruction.
+    bool fma = false;       ///< A fused multiply-add is one instruction.
+    bool has_tables = true; ///< Otherwise a plan has one stage.
 };
 
 /// The whole pipeline. `first_free` is the first slot that the kernel's accesses leave unused.
@@ -26,6 +27,6 @@ std::optional<Program> expansion_of(Op op, Target target);
 /// rounding.
 Program narrow(const Program& program);
 
-Plan split_by_axes(const Kernel& kernel, Slot first_free);
+Plan split_by_axes(const Kernel& kernel, Slot first_free, bool has_tables);
 
 } // namespace kiln::ir

@@ -73,8 +73,9 @@ private:
         const bool on_integers = program_.operand_type(node) == Type::i64 && !row.c_integer.empty();
         const std::string_view pattern = on_integers ? row.c_integer : row.c_real;
         const std::string function = spelling_.function(node);
-        if (pattern.empty() || !function.empty())
-            return fmt::format("{}({})", function.empty() ? row.name : function,
+        if (pattern.find('{') == std::string_view::npos || !function.empty())
+            return fmt::format("{}({})",
+                               !function.empty() ? function : (pattern.empty() ? row.name : pattern),
                                fmt::join(std::span(in).first(row.arity), ", "));
         return fmt::format(fmt::runtime(pattern), in[0], in[1], in[2]);
     }

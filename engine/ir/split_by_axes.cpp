@@ -23,8 +23,9 @@ Type stored_type(Type type) { return type == Type::boolean ? Type::i64 : type; }
 /// exports the values that groups over more axes need; any other group is repeated in its users.
 class Splitter {
 public:
-    Splitter(const Kernel& kernel, Slot first_free) : kernel_(kernel), axes_(kernel.node_axes()) {
-        choose_hoisted();
+    Splitter(const Kernel& kernel, Slot first_free, bool has_tables)
+        : kernel_(kernel), axes_(kernel.node_axes()) {
+        choose_hoisted(has_tables);
         for (Axes set = 1; set < set_count; ++set) {
             tables_[set] = {.kind = Access::Kind::table, .axes = set, .slot = first_free};
             if (hoisted_[set]) first_free = tables_[set].end_slot();
@@ -55,7 +56,7 @@ public:
 private:
     [[nodiscard]] const std::vector<Node>& nodes() const { return kernel_.cell.nodes; }
 
-    void choose_hoisted() {
+    void choose_hoisted(bool has_tables) {
         std::vector<bool> leaves_group(nodes().size());
         for (const NodeId output : kernel_.cell.outputs) leaves_group[output] = true;
         std::array<int, set_count> cost{};
@@ -70,8 +71,7 @@ private:
         for (Axes set = 0; set < set_count; ++set) {
             const bool pays =
                 cost[set] - columns[set] * column_cost > table_cost && columns[set] <= max_columns;
-            hoisted_[set] =
-                set == 0 || (set != kernel_.traversal.axes && pays && !kernel_.traversal.is_over_cells());
+            hoisted_[set] = set == 0 || (set != kernel_.traversal.axes && pays && has_tables);
         }
     }
 
@@ -133,6 +133,8 @@ private:
 
 } // namespace
 
-Plan split_by_axes(const Kernel& kernel, Slot first_free) { return Splitter(kernel, first_free).run(); }
+Plan split_by_axes(const Kernel& kernel, Slot first_free, bool has_tables) {
+    return Splitter(kernel, first_free, has_tables).run();
+}
 
 } // namespace kiln::ir

@@ -85,9 +85,19 @@ public:
 
     [[nodiscard]] virtual std::string description() const = 0;
     [[nodiscard]] virtual Memory memory() const = 0;
+    [[nodiscard]] virtual std::optional<int> device() const { return std::nullopt; }
     [[nodiscard]] virtual const Compiler& compiler() const = 0;
     [[nodiscard]] virtual std::unique_ptr<Module> load(const ir::Plan& plan,
                                                        const std::string& code) const = 0;
+
+    /// The module for a plan of interpreter_target(), with no compiler and with the bits of the compiled one.
+    /// Null if there is none.
+    [[nodiscard]] virtual std::unique_ptr<Module> interpret(const ir::Plan& plan) const = 0;
+    [[nodiscard]] virtual ir::Target interpreter_target() const { return compiler().target(); }
+    /// About how many points of a program with this cost it interprets in the time of its compile.
+    [[nodiscard]] virtual double break_even(int cost) const = 0;
+    /// Pays now for what the first interpreted launch needs.
+    virtual void warm_up() const {}
 
     /// The ways worth trying to take steps like this one over a box, the likeliest first. One needs no tiles,
     /// unless it `must` take several steps a pass through memory.
@@ -111,6 +121,10 @@ public:
     /// Fills with zeros. It has finished on return.
     virtual void clear(void* memory, std::size_t bytes) const = 0;
     virtual void synchronize(Stream stream) const = 0;
+    /// A stream for setting up, which neither waits for the app's work nor holds it up.
+    [[nodiscard]] virtual Stream own_stream() const { return {}; }
+    /// Whether work in this stream goes into a graph.
+    [[nodiscard]] virtual bool is_capturing(Stream /*stream*/) const { return false; }
 };
 
 /// Allocated memory, or none for zero bytes.
@@ -122,7 +136,8 @@ public:
     /// A copy of host data.
     template <class T>
     Owned(const Backend& backend, std::span<const T> values) : Owned(backend, values.size_bytes()) {
-        if (!values.empty()) backend.copy(memory_.get(), values.data(), values.size_bytes(), {});
+        if (!values.empty())
+            backend.copy(memory_.get(), values.data(), values.size_bytes(), backend.own_stream());
     }
 
     template <class T = void> [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }

@@ -9,6 +9,7 @@ extern const char* const reduction_cuh;
 extern const char* const traversals_cuh;
 extern const char* const links_cuh;
 extern const char* const cells_cuh;
+extern const char* const argument_cuh;
 extern const char* const march_cuh;
 extern const char* const pace_cuh;
 extern const char* const resident_cuh;

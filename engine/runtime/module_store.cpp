@@ -2,18 +2,47 @@
 
 #include <algorithm>
 
+#include "runtime/stopwatch.hpp"
+
 namespace kiln::runtime {
 
 std::shared_ptr<const Module> ModuleStore::module_for(const ir::Plan& plan) {
-    const cache::Digest key = cache::digest_of({backend_.compiler().recipe(plan)});
+    const Stopwatch watch;
+    const Compiler& compiler = backend_.compiler();
+    const cache::Digest key = cache::digest_of({compiler.recipe(plan)});
     bool is_hit = true;
-    auto module = memory_.find_or_make(key, [&] {
+    auto module = memory_.find_or_make(key, [&]() -> std::shared_ptr<const Module> {
         auto fetched = fetch(plan, key);
         is_hit = fetched != nullptr;
-        return is_hit ? fetched : compile(plan, key);
+        return is_hit ? fetched
+                      : backend_.load(plan, compiled(key, compiler.identity(), compiler.compile(plan)));
     });
     ++(is_hit ? cache_hits_ : compiled_);
+    loading_seconds_ += watch.seconds();
     return module;
+}
+
+std::shared_ptr<const Module> ModuleStore::cached_module_for(const ir::Plan& plan) {
+    const cache::Digest key = cache::digest_of({backend_.compiler().recipe(plan)});
+    return memory_.contains(key) || disk_.load(key, backend_.compiler().identity()) ? module_for(plan)
+                                                                                    : nullptr;
+}
+
+std::shared_ptr<const std::string> ModuleStore::code_for(std::string_view recipe,
+                                                         const std::optional<std::string>& identity,
+                                                         const std::function<Compiler::Output()>& compile) {
+    const Stopwatch watch;
+    const cache::Digest key = cache::digest_of({recipe});
+    bool is_hit = true;
+    auto code = codes_.find_or_make(key, [&] {
+        std::optional<std::string> stored = disk_.load(key, identity);
+        is_hit = stored.has_value();
+        return std::make_shared<const std::string>(stored ? std::move(*stored)
+                                                          : compiled(key, identity, compile()));
+    });
+    ++(is_hit ? cache_hits_ : compiled_);
+    loading_seconds_ += watch.seconds();
+    return code;
 }
 
 std::size_t ModuleStore::fastest(std::string_view question, std::size_t count,
@@ -42,12 +71,11 @@ std::shared_ptr<const Module> ModuleStore::fetch(const ir::Plan& plan, const cac
     }
 }
 
-std::shared_ptr<const Module> ModuleStore::compile(const ir::Plan& plan, const cache::Digest& key) {
-    const Compiler::Output output = backend_.compiler().compile(plan);
+std::string ModuleStore::compiled(const cache::Digest& key, const std::optional<std::string>& identity,
+                                  Compiler::Output output) {
     compiler_seconds_ += output.seconds;
-    std::shared_ptr<const Module> module = backend_.load(plan, output.code);
-    disk_.store(key, backend_.compiler().identity().value_or(""), output.code);
-    return module;
+    disk_.store(key, identity.value_or(""), output.code);
+    return std::move(output.code);
 }
 
 } // namespace kiln::runtime

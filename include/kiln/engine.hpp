@@ -21,7 +21,8 @@ enum class Backend : std::uint8_t {
 };
 
 enum class Mode : std::uint8_t {
-    automatic, ///< Compiles kernels for arrays and grids.
+    automatic, ///< Interprets small one-off work, and compiles a formula once that pays. The bits are the
+               ///< same.
     jit,
     interpret, ///< The reference evaluator, on the host, with the same bits as the host's kernels.
 };
@@ -29,7 +30,9 @@ enum class Mode : std::uint8_t {
 struct EngineOptions {
     Backend backend = Backend::automatic;
     Mode mode = Mode::automatic;
-    int device = 0; ///< Kiln works in this GPU's primary context, as the CUDA runtime does.
+    /// Kiln works in this GPU's primary context, as the CUDA runtime does. If unset, it works in the calling
+    /// thread's current context, which must then outlive it unless it is a primary one, or else on GPU 0.
+    std::optional<int> device = {};
     CacheOptions cache = CacheOptions::from_environment();
     /// Told of trouble that changes no result, such as a cache that cannot be written. Any thread may call
     /// it.
@@ -40,6 +43,7 @@ struct Statistics {
     std::int64_t compiled = 0;
     std::int64_t cache_hits = 0; ///< Kernels that were found in memory or on disk.
     double compiler_seconds = 0; ///< Spent inside NVRTC or LLVM.
+    double loading_seconds = 0;  ///< Spent to find, compile and load kernels.
 };
 
 /// Owns a back end and its kernel cache. Copies share them, and any number of threads may use them.
@@ -95,12 +99,14 @@ public:
     /// Waits for the work in `stream`.
     void synchronize(Stream stream = {}) const;
 
-    [[nodiscard]] Backend backend() const;         ///< Never `automatic`.
-    [[nodiscard]] std::string description() const; ///< The processor and the compiler, for people.
+    [[nodiscard]] Backend backend() const;           ///< Never `automatic`.
+    [[nodiscard]] std::optional<int> device() const; ///< The GPU's number, or nothing on the host.
+    [[nodiscard]] std::string description() const;   ///< The processor and the compiler, for people.
     [[nodiscard]] Statistics statistics() const;
 
 private:
     friend class Registry;
+    friend class detail::KernelState;
     friend class detail::LatticeState;
 
     std::shared_ptr<detail::EngineState> state_;

@@ -30,6 +30,10 @@ public:
         : Field(std::move(name), std::move(shape), {element_of<T>, memory, !std::is_const_v<T>, nullptr},
                 const_cast<std::remove_const_t<T>*>(data), size) {}
 
+    /// The same for writable elements whose type is known only at run time.
+    Field(std::string name, FieldShape shape, Element element, void* data, std::int64_t size, Memory memory)
+        : Field(std::move(name), std::move(shape), {element, memory, true, nullptr}, data, size) {}
+
     /// Wraps an array for each component, each with an element for every site.
     template <FieldValue T>
     Field(std::string name, std::vector<std::int64_t> extents, const std::vector<T*>& columns,

@@ -23,6 +23,22 @@ struct Constant {
     Number value;
 };
 
+/// A function of the app, from one to four doubles to a double. Each call in a formula's text is made where
+/// it is needed, and is never folded or merged.
+struct AppFunction {
+    template <std::same_as<double>... Parameters>
+    static AppFunction of(std::string name, double (*on_host)(Parameters...),
+                          std::type_identity_t<double (*)(Parameters...)> on_device = nullptr) {
+        return {std::move(name), sizeof...(Parameters), reinterpret_cast<void*>(on_host),
+                reinterpret_cast<void*>(on_device)};
+    }
+
+    std::string name;
+    int arity;
+    void* on_host;
+    void* on_device; ///< Its address on the GPU, as cudaMemcpyFromSymbol gives that of a __device__ pointer.
+};
+
 struct FormulaOptions {
     /// Constants to compile into the code. This changes no bit of a result, and they can no longer be set.
     std::vector<std::string> frozen = {};
@@ -30,6 +46,8 @@ struct FormulaOptions {
     bool float_arithmetic = false;
     /// Lets kernels fuse a*b + c and multiply by reciprocals, which changes rounding.
     bool fast_math = false;
+    /// A formula that calls one of these runs only at single points, and in executors.
+    std::vector<AppFunction> functions = {};
 };
 
 enum class Reduction : std::uint8_t { sum, min, max, mean };
@@ -52,7 +70,8 @@ enum class Listing : std::uint8_t {
 
 namespace detail {
 class Definition;
-}
+class KernelState;
+} // namespace detail
 
 /// A parsed formula and the values of its constants. Engine::formula makes one.
 ///
@@ -85,6 +104,13 @@ public:
     /// The same, for a formula with one output.
     [[nodiscard]] Reduced reduce(Reduction reduction, List<Input> inputs, Stream stream = {}) const;
 
+    /// The same two on arrays of these extents, which are in the engine's memory. Inputs may also hold
+    /// std::int32_t or std::uint8_t.
+    void evaluate_strided(List<std::int64_t> extents, List<StridedInput> inputs, List<Strided> outputs,
+                          Stream stream = {}) const;
+    [[nodiscard]] std::vector<Number> reduce_strided(Reduction reduction, List<std::int64_t> extents,
+                                                     List<StridedInput> inputs, Stream stream = {}) const;
+
     /// Compiles or loads now what a call with inputs and outputs of these kinds needs. No array is touched.
     void prepare(List<Input> inputs, List<Array> outputs) const;
     void prepare(Reduction reduction, List<Input> inputs) const;
@@ -100,7 +126,10 @@ public:
     [[nodiscard]] std::int64_t point_count(List<Input> inputs) const;
 
 private:
+    friend class Bytecode;
     friend class FieldFormula;
+    friend class NativeFunction;
+    friend class detail::KernelState;
 
     std::shared_ptr<const detail::Definition> definition_;
     std::vector<std::uint64_t> constants_;
@@ -139,5 +168,15 @@ public:
 
 using Formula = BasicFormula<double>;
 using IntegerFormula = BasicFormula<std::int64_t>;
+
+/// A kind of call, as AnyFormula::prepare takes it.
+struct Preparation {
+    AnyFormula formula;
+    std::vector<Input> inputs;
+    std::variant<std::vector<Array>, Reduction> outputs;
+};
+
+/// Prepares them all, on OpenMP's threads. It throws the Error of the first that fails, once all are done.
+KILN_API void prepare(List<Preparation> calls);
 
 } // namespace kiln

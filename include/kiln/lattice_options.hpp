@@ -22,6 +22,11 @@ struct Expression {
 
 enum class Collision : std::uint8_t { bgk, trt, regularized, cumulant };
 
+constexpr std::array<std::string_view, 4> collision_names{"bgk", "trt", "regularized", "cumulant"};
+
+/// The collision by this name, or else the text as a formula.
+KILN_API std::variant<Collision, std::string> collision_from(std::string_view text);
+
 struct Fluid {
     /// Built in, or a formula for one direction such as "f + omega*(feq - f)".
     std::variant<Collision, std::string> collision = Collision::bgk;
@@ -39,6 +44,11 @@ struct InitialState {
 };
 
 enum class Face : std::uint8_t { x_low, x_high, y_low, y_high, z_low, z_high };
+
+constexpr std::array<std::string_view, 6> face_names{"x-", "x+", "y-", "y+", "z-", "z+"};
+
+/// Throws an Error for any other name.
+KILN_API Face face_from(std::string_view name);
 
 /// It lies half-way between a fluid cell and a face of the box, or a solid cell. Its values are sampled
 /// there, and may also use the fluid cell's rho, ux, uy and uz.

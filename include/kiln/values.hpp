@@ -124,6 +124,18 @@ template <class T> struct List : std::span<const T> {
     List(std::span<const T> items) : std::span<const T>(items) {}
 };
 
+/// An array with any number of axes, such as NumPy's. A stride counts elements, may be negative, and is zero
+/// along an axis that an input does not vary along. An input is only read.
+struct Strided {
+    void* data = nullptr;
+    Element element = Element::f64;
+    Memory memory = Memory::host;
+    std::span<const std::int64_t> strides;
+};
+
+using StridedInput = std::variant<Number, Strided>;
+constexpr std::size_t max_rank = 64;
+
 /// A CUstream or cudaStream_t of the engine's device. The default is CUDA's legacy default stream.
 /// The host back end ignores it, and has finished when a call returns.
 struct Stream {

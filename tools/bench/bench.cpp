@@ -13,7 +13,7 @@ void formula_suite(Report& report) {
     const std::vector<Case> cases = load_cases(options.formulas);
     std::vector<Peer> peers{report.on_gpu() ? Peer::handwritten_cuda(report.engine(), cases)
                                             : Peer::native(report.engine(), cases)};
-    if (!report.on_gpu() && !options.amrex.empty()) peers.push_back(Peer::amrex(options.amrex, cases));
+    if (!options.amrex.empty()) peers.push_back(Peer::amrex(options.amrex, cases, report.on_gpu()));
     time_throughput(report, cases, peers);
     time_shapes(report, peers.front());
     time_latency(report, cases, peers.front());
@@ -30,9 +30,11 @@ void move_suite(Report& report) {
 
 void run(const cli::ComputeOptions& compute, const Options& options) {
     cli::StatsFile stats(compute.stats);
-    std::vector<Engine> engines{cli::make_engine(compute.backend, compute.mode)};
+    // What is timed is repeated, so it would end up compiled.
+    const Mode mode = compute.mode == Mode::automatic ? Mode::jit : compute.mode;
+    std::vector<Engine> engines{cli::make_engine(compute.backend, mode)};
     if (compute.backend == Backend::automatic && engines.front().backend() == Backend::cuda) {
-        engines.push_back(cli::make_engine(Backend::host, compute.mode));
+        engines.push_back(cli::make_engine(Backend::host, mode));
     }
     Statistics totals;
     double seconds = 0;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "bench/formula_suite.hpp"
 #include "bench/temporary_directory.hpp"
 #include "runtime/stopwatch.hpp"
@@ -47,12 +49,39 @@ void time_loading(Report& report, const Case& each, bool on_grid) {
     report.add("disk hit, " + kind, each.name, "kernels/s", 1 / median(hits), "a miss", 1 / median(misses));
 }
 
+/// From text to the first values, in a started engine with an empty cache, beside one that always compiles.
+void time_first_values(Report& report, const Case& each) {
+    std::array<std::vector<double>, 2> seconds;
+    for (int turn = 0; turn < (report.options().quick ? 1 : 5); ++turn) {
+        for (const bool compiles : {false, true}) {
+            const Engine engine({.backend = report.engine().backend(),
+                                 .mode = compiles ? Mode::jit : Mode::automatic,
+                                 .cache = {}});
+            const Buffer<double> in =
+                engine.upload(std::vector(report.on_gpu() ? 100'000 : 100, each.ranges[0][1]));
+            Buffer<double> out = engine.allocate<double>(in.size());
+            const Stopwatch watch;
+            const Formula formula = each.in(engine);
+            formula.evaluate({in, in, in}, {out});
+            engine.synchronize();
+            seconds[compiles ? 1 : 0].push_back(1e3 * watch.seconds());
+        }
+    }
+    // The slowest turn, since only the first is as cold as an app's.
+    report.add("first array", each.name, "formulas/ms", 1 / std::ranges::max(seconds[0]), "compiling it",
+               1 / median(seconds[1]));
+}
+
 } // namespace
 
 void time_latency(Report& report, const std::vector<Case>& cases, const Peer& compiled) {
     if (report.wants("launch")) {
         for (std::size_t n = 0; n < cases.size(); ++n)
             time_launch(report, static_cast<int>(n), cases[n], compiled);
+        report.summarise();
+    }
+    if (report.wants("first array")) {
+        for (const Case& each : cases) time_first_values(report, each);
         report.summarise();
     }
     if (!report.wants("miss, disk hit")) return;

@@ -28,19 +28,47 @@ std::string written_out(const Engine& engine, const std::vector<Case>& cases) {
 
 } // namespace
 
+void Peer::build(const std::string& name, std::vector<std::string> command, const std::vector<File>& files,
+                 const std::filesystem::path& output) {
+    const std::filesystem::path directory = output.parent_path();
+    for (const File& file : files) {
+        create_directories((directory / file.name).parent_path());
+        std::ofstream(directory / file.name) << file.text;
+    }
+    command.insert(command.begin() + 1, {directory / files.front().name, "-I" + directory.string(),
+                                         "-std=c++20", "-O3", "-o", output});
+    if (const int status = run_process(command, directory / "out", directory / "log"); status != 0) {
+        refuse("cannot build the peer {}: {} ended with status {}\n{:.2000}", name, command.front(), status,
+               flow::read_file(directory / "log"));
+    }
+}
+
 Peer::Peer(std::string name, std::vector<std::string> command, const std::vector<File>& files)
     : name_(std::move(name)) {
     const TemporaryDirectory directory;
-    const auto inside = [&](const std::string& leaf) { return (directory.path() / leaf).string(); };
-    for (const File& file : files) std::ofstream(inside(file.name)) << file.text;
-    command.insert(command.begin() + 1, {inside(files.front().name), "-I" + directory.path().string(),
-                                         "-shared", "-std=c++20", "-O3", "-o", inside("peer.so")});
-    if (const int status = run_process(command, inside("out"), inside("log")); status != 0) {
-        refuse("cannot build the peer {}: {} ended with status {}\n{:.2000}", name_, command.front(), status,
-               flow::read_file(inside("log")));
-    }
-    library_ = dlopen(inside("peer.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+    command.emplace_back("-shared");
+    build(name_, std::move(command), files, directory.path() / "peer.so");
+    library_ = dlopen((directory.path() / "peer.so").c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library_ == nullptr) refuse("cannot load the peer {}: {}", name_, dlerror());
+}
+
+Peer Peer::executor() {
+    return {"an executor",
+            {"nvcc", "-Xcompiler", "-fPIC", "-arch=native"},
+            {{"executor.cu", embedded::executor_cu},
+             {"kiln/executor.hpp", embedded::executor_hpp},
+             {"kiln/detail/bytecode.cuh", embedded::bytecode_cuh},
+             {"kiln/detail/machine.cuh", embedded::machine_cuh},
+             {"kiln/detail/functions.inc", embedded::functions_inc},
+             {"kiln/detail/elementary.cuh", embedded::elementary_cuh},
+             {"kiln/detail/scalar_functions.cuh", embedded::scalar_functions_cuh}}};
+}
+
+std::string Peer::app_for_linking() {
+    const TemporaryDirectory directory;
+    build("an app", {"nvcc", "-fatbin", "-rdc=true", "-gencode=arch=compute_75,code=lto_75"},
+          {{"app.cu", embedded::app_cu}}, directory.path() / "app.fatbin");
+    return flow::read_file(directory.path() / "app.fatbin");
 }
 
 Peer Peer::native(const Engine& engine, const std::vector<Case>& cases) {
@@ -88,12 +116,15 @@ Peer Peer::lbmpy(const std::string& python, const LatticeOptions& box) {
             {{"lbmpy.cpp", flow::read_file(directory.path() / "out")}}};
 }
 
-Peer Peer::amrex(const std::string& prefix, const std::vector<Case>& cases) {
+Peer Peer::amrex(const std::string& prefix, const std::vector<Case>& cases, bool on_gpu) {
     const std::string root = std::filesystem::absolute(prefix);
-    Peer peer("amrex::Parser",
-              {"g++", "-fPIC", "-march=native", "-fopenmp", "-DNDEBUG", "-I" + root + "/include",
-               "-L" + root + "/lib", "-lamrex", "-Wl,-rpath," + root + "/lib"},
-              {{"amrex.cpp", embedded::amrex_cpp}});
+    using Words = std::vector<std::string>;
+    Words command =
+        on_gpu ? Words{"nvcc", "-arch=native", "--expt-relaxed-constexpr", "-Xcompiler", "-fPIC,-fopenmp"}
+               : Words{"g++", "-fPIC", "-march=native", "-fopenmp"};
+    command.insert(command.end(), {"-DNDEBUG", "-I" + root + "/include", "-L" + root + "/lib", "-lamrex",
+                                   "-Xlinker", "-rpath=" + root + "/lib"});
+    Peer peer("amrex::Parser", command, {{on_gpu ? "amrex.cu" : "amrex.cpp", embedded::amrex_cpp}});
     for (const Case& each : cases) {
         std::vector<const char*> names;
         names.reserve(each.variables.size() + each.constants.size() + 1);

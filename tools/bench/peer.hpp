@@ -12,7 +12,10 @@ class Peer {
 public:
     static Peer native(const Engine& engine, const std::vector<Case>& cases);
     static Peer handwritten_cuda(const Engine& engine, const std::vector<Case>& cases);
-    static Peer amrex(const std::string& prefix, const std::vector<Case>& cases);
+    static Peer amrex(const std::string& prefix, const std::vector<Case>& cases, bool on_gpu);
+    /// These two are what an app would build around Kiln. The second is a fatbin.
+    static Peer executor();
+    static std::string app_for_linking();
 
     static Peer plain_moves(const Engine& engine);
     /// From pvfmm's own fmm_pts_gpu.cu.
@@ -36,7 +39,9 @@ private:
         std::string name;
         std::string text;
     };
-    /// Compiles the first of `files`.
+    /// These compile the first of `files`.
+    static void build(const std::string& name, std::vector<std::string> command,
+                      const std::vector<File>& files, const std::filesystem::path& output);
     Peer(std::string name, std::vector<std::string> command, const std::vector<File>& files);
 
     std::string name_;

@@ -3,6 +3,7 @@
 
 #include <omp.h>
 
+#include "bench/embedded.hpp"
 #include "bench/formula_suite.hpp"
 #include "cli/console.hpp"
 
@@ -23,16 +24,8 @@ public:
     void arrays(int number, const Case& each) {
         scatter_points(each);
         const Formula formula = each.in(engine_);
-        std::vector<Contender> contenders{
-            {"", with_threads(1, [&] { formula.evaluate({x_, y_, z_}, {out_}); }), amount_}};
-        contenders.front().run();
-        for (const Peer& peer : peers_) {
-            const auto into = [&](double* out) {
-                return peer.bind("peer_arrays", number, read(x_), read(y_), read(z_), out, count_);
-            };
-            check_agreement(each, peer, into(expected_.data()));
-            contenders.push_back({peer.name(), into(out_.data()), amount_});
-        }
+        const auto run = with_threads(1, [&] { formula.evaluate({x_, y_, z_}, {out_}); });
+        std::vector<Contender> contenders = with_peers(run, number, each, peers_);
         if (on_gpu_) {
             // A copy moves two arrays; the formula moves those that it uses, and its output.
             const auto moved = 1 + std::ranges::count_if(each.variables, [&](const std::string& name) {
@@ -43,6 +36,42 @@ public:
                                   amount_ * 2 / static_cast<double>(moved)});
         }
         report_.race("arrays", each.name, unit, contenders);
+    }
+
+    /// Inside the app's own loop or kernel.
+    void embedded(int number, const Case& each) {
+        scatter_points(each);
+        const Formula formula = each.in(engine_);
+        const Bytecode code(formula);
+        const Executor<3> executor = code.executor<3>();
+        const auto race = [&](const std::string& way, const std::function<void()>& run,
+                              std::span<const Peer> peers) {
+            report_.race(way, each.name, unit, with_peers(run, number, each, peers));
+        };
+        if (!on_gpu_) {
+            const auto loop = [&](auto function) {
+                return
+                    [function, x = read(x_), y = read(y_), z = read(z_), out = out_.data(), count = count_] {
+                        for (std::int64_t i = 0; i < count; ++i) out[i] = function(x[i], y[i], z[i]);
+                    };
+            };
+            const NativeFunction native(formula);
+            race("executor", loop(executor), peers_);
+            return race("native pointer", loop(native.pointer<double(double, double, double)>()), peers_);
+        }
+        if (!executor_) executor_ = Peer::executor();
+        if (app_.empty()) app_ = Peer::app_for_linking();
+        race("executor",
+             executor_->bind("peer_arrays", &executor, read(x_), read(y_), read(z_), out_.data(), count_),
+             peers_);
+        for (const auto& [way, kernel] :
+             {std::pair{"compiled in", Kernel::compile(engine_, {kiln::embedded::app_cu}, "over_arrays",
+                                                       {{"formula", formula}})},
+              {"linked in",
+               Kernel::link(engine_, std::as_bytes(std::span(app_)), "over_arrays", {{"formula", formula}})}})
+            race(
+                way, [&] { kernel.launch({(count_ + 255) / 256, 256}, x_, y_, z_, out_, count_); },
+                std::span(peers_).first(1));
     }
 
     void threads(int /*number*/, const Case& each) {
@@ -107,6 +136,21 @@ private:
         return axes;
     }
 
+    /// `run` fills `out_` from the arrays, and so do the peers.
+    std::vector<Contender> with_peers(const std::function<void()>& run, int number, const Case& each,
+                                      std::span<const Peer> peers) {
+        std::vector<Contender> contenders{{"", run, amount_}};
+        run();
+        for (const Peer& peer : peers) {
+            const auto into = [&](double* out) {
+                return peer.bind("peer_arrays", number, read(x_), read(y_), read(z_), out, count_);
+            };
+            check_agreement(each, peer, into(expected_.data()));
+            contenders.push_back({peer.name(), into(out_.data()), amount_});
+        }
+        return contenders;
+    }
+
     /// Uniform and uncorrelated, from the low digits of a sine.
     void scatter_points(const Case& each) {
         const Formula scatter =
@@ -147,6 +191,8 @@ private:
     Buffer<double> z_;
     Buffer<double> out_;
     Buffer<double> expected_;
+    std::optional<Peer> executor_;
+    std::string app_;
 };
 
 } // namespace
@@ -154,6 +200,7 @@ private:
 void time_throughput(Report& report, const std::vector<Case>& cases, const std::vector<Peer>& peers) {
     Throughput throughput(report, peers);
     for (const auto& [group, time] : {std::pair{"arrays", &Throughput::arrays},
+                                      {"embedded", &Throughput::embedded},
                                       {"threads", &Throughput::threads},
                                       {"grid", &Throughput::grid},
                                       {"sum", &Throughput::sum}}) {

@@ -67,11 +67,16 @@ public:
     }
 
 private:
-    void reduce(Reduction reduction) {
-        problem_.formula().prepare(reduction, problem_.inputs());
+    template <class Work> void time(const Work& work) {
+        const double loaded = engine_.statistics().loading_seconds;
         const Stopwatch watch;
-        found_ = problem_.formula().reduce_each(reduction, problem_.inputs());
-        seconds_ = watch.seconds();
+        work();
+        engine_.synchronize();
+        seconds_ = watch.seconds() - (engine_.statistics().loading_seconds - loaded);
+    }
+
+    void reduce(Reduction reduction) {
+        time([&] { found_ = problem_.formula().reduce_each(reduction, problem_.inputs()); });
         for (const Reduced& reduced : found_) {
             Column& column = columns_.emplace_back(Column{{}, reduced.value.is_integer()});
             column.push_back(reduced.value);
@@ -85,11 +90,7 @@ private:
             outputs.push_back(buffers_.emplace_back(engine_.allocate<std::int64_t>(problem_.point_count())));
             outputs.back().element = problem_.element();
         }
-        problem_.formula().prepare(problem_.inputs(), outputs);
-        const Stopwatch watch;
-        problem_.formula().evaluate(problem_.inputs(), outputs);
-        engine_.synchronize();
-        seconds_ = watch.seconds();
+        time([&] { problem_.formula().evaluate(problem_.inputs(), outputs); });
 
         results_ = {{}, problem_.shape(), &problem_};
         for (std::size_t n = 0; n < outputs.size(); ++n) {

@@ -15,14 +15,14 @@ llvm_map_components_to_libnames(KILN_LLVM_LIBRARIES orcjit nativecodegen)
 
 # Only the toolkit's headers are used: the driver and NVRTC are opened at run time.
 if(KILN_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
+  find_package(CUDAToolkit 12.4 QUIET)
 endif()
 if(KILN_CUDA AND CUDAToolkit_FOUND)
   set(KILN_HAS_CUDA ON)
   message(STATUS "Kiln: building for the host and for CUDA ${CUDAToolkit_VERSION}")
 else()
   set(KILN_HAS_CUDA OFF)
-  message(STATUS "Kiln: no CUDA toolkit (12 or later) is in use, so this build is host-only")
+  message(STATUS "Kiln: no CUDA toolkit (12.4 or later) is in use, so this build is host-only")
 endif()
 
 include(CheckLinkerFlag)

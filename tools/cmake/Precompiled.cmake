@@ -13,13 +13,13 @@ add_custom_command(
   OUTPUT ${fatbin}
   COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 --fmad=false --threads=0 ${architectures}
           "$<$<BOOL:${KILN_WERROR}>:-Werror=all-warnings>"
-          -MD -MF ${fatbin}.d -o ${fatbin} ${PROJECT_SOURCE_DIR}/kernels_src/precompiled.cu
+          -I${PROJECT_SOURCE_DIR}/include/kiln/detail -MD -MF ${fatbin}.d -o ${fatbin} ${PROJECT_SOURCE_DIR}/kernels_src/precompiled.cu
   DEPENDS ${PROJECT_SOURCE_DIR}/kernels_src/precompiled.cu
   DEPFILE ${fatbin}.d
   COMMAND_EXPAND_LISTS VERBATIM)
 
 add_library(kiln_driver STATIC cuda/driver.cpp cuda/precompiled.cpp ${fatbin})
-target_include_directories(kiln_driver PUBLIC . ../include ../kernels_src)
+target_include_directories(kiln_driver PUBLIC . ../include ../include/kiln/detail ../kernels_src)
 target_include_directories(kiln_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(kiln_driver PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 set_source_files_properties(cuda/precompiled.cpp PROPERTIES COMPILE_DEFINITIONS KILN_FATBIN="${fatbin}" OBJECT_DEPENDS ${fatbin})

@@ -3,10 +3,16 @@
 #ifndef KILN_SCALAR_FUNCTIONS_CUH
 #define KILN_SCALAR_FUNCTIONS_CUH
 
-#ifdef __CUDACC__
+#ifndef __CUDACC_RTC__
+#include <cstring>
+#include <math.h> // NOLINT(modernize-deprecated-headers): this one has the overloads outside std, as CUDA does.
+#endif
+
+#ifdef __CUDACC_RTC__
 #define KILN_FUNCTION __device__ inline
+#elif defined(__CUDACC__)
+#define KILN_FUNCTION __host__ __device__ inline
 #else
-#include <cmath>
 #define KILN_FUNCTION inline
 #endif
 
@@ -16,13 +22,9 @@ using Int = long long;
 using Unsigned = unsigned long long;
 
 template <class To, class From> KILN_FUNCTION To reinterpret(From from) {
-#ifdef __CUDACC__
     To to;
     memcpy(&to, &from, sizeof to);
     return to;
-#else
-    return __builtin_bit_cast(To, from);
-#endif
 }
 
 KILN_FUNCTION double infinity() { return reinterpret<double>(0x7ff0000000000000LL); }
@@ -54,7 +56,7 @@ KILN_FUNCTION float round_by_chance(Int chance, float x) {
 template <class T> KILN_FUNCTION T moderate_reciprocal(T x) { return 1 / x; }
 template <class T> KILN_FUNCTION T moderate_root(T x) { return T(sqrt(x)); }
 
-#ifdef __CUDACC__
+#ifdef __CUDA_ARCH__
 // One step of Newton's method rounds the hardware's estimate correctly.
 template <> KILN_FUNCTION float moderate_reciprocal(float x) {
     float estimate;
@@ -70,7 +72,7 @@ template <> KILN_FUNCTION float moderate_root(float x) {
 #endif
 
 KILN_FUNCTION bool mul_overflows(Int a, Int b) {
-#ifdef __CUDACC__
+#ifdef __CUDA_ARCH__
     return __mul64hi(a, b) != (wrapping_mul(a, b) >> 63);
 #else
     Int product = 0;
@@ -100,6 +102,16 @@ KILN_FUNCTION Power checked_power(Int base, Int exponent) {
 
 KILN_FUNCTION Int ipow(Int base, Int exponent) { return checked_power(base, exponent).value; }
 KILN_FUNCTION bool ipow_overflows(Int base, Int exponent) { return checked_power(base, exponent).overflows; }
+
+/// The C library's lgamma writes a global.
+KILN_FUNCTION double log_gamma(double x) {
+#ifdef __CUDA_ARCH__
+    return lgamma(x);
+#else
+    int sign = 0;
+    return lgamma_r(x, &sign);
+#endif
+}
 
 /// CUDA's jn overflows at tiny x, where the series needs only its first term.
 KILN_FUNCTION double bessel_first(int n, double x) {
