@@ -133,6 +133,8 @@ TEST_CASE_FIXTURE(Shell, "a second process compiles nothing, and needs no NVRTC"
     CHECK_FALSE(contains(loaded, "libnvrtc"));
     CHECK_HAS(run({"cache", "info"}).out, "1 entry");
     CHECK_HAS(run({"cache", "clear"}).out, "removed 1 entry");
+    CHECK(run({"eval", "sin(x)", "--grid", "x=0:1:9", "--stats", path("auto.json")}).status == 0);
+    CHECK(json::parse(read_text(path("auto.json")))["compiled"] == 0);
     CHECK(stats(changed)["compiled"] == 1);
 }
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support.hpp"
+#include "embed_support.hpp"
 
 namespace kiln::test {
 namespace {
@@ -19,28 +19,39 @@ std::vector<json> rows_of(const std::string& name) {
     return rows;
 }
 
-template <class T> void check_row(const json& row) {
+/// On arrays, or else in one of the ways into an app's own code.
+template <class T> void check_row(const json& row, std::optional<Way> way = {}) {
     const std::string text = row["expr"];
     INFO(row["id"].get<std::string>(), ": ", text);
     std::vector<Constant> constants;
     for (const auto& [name, value] : row["constants"].get<std::map<std::string, T>>())
         constants.push_back({name, value});
-    const std::vector<std::string> variables = row["vars"];
+    std::vector<std::string> variables = row["vars"];
+    if (way) variables = padded(variables);
+    const AnyFormula formula = std::integral<T>
+                                   ? AnyFormula(engine().integer_formula(text, variables, constants))
+                                   : engine().formula(text, variables, constants);
     const std::vector<std::vector<T>> points = row["points"];
     const std::vector<T> expected = row["expected"];
-    std::vector<std::vector<T>> columns(variables.size());
-    for (const auto& point : points) {
-        for (std::size_t n = 0; n < point.size(); ++n) columns[n].push_back(point[n]);
-    }
-    std::vector<T> values(expected.size());
-    const std::vector<Input> inputs(columns.begin(), columns.end());
-    if constexpr (std::integral<T>) {
-        engine().integer_formula(text, variables, constants).evaluate(inputs, {values});
-        CHECK(values == expected);
+    std::vector<std::optional<T>> values;
+    if (way) {
+        values = values_by(*way, formula, points);
     } else {
-        engine().formula(text, variables, constants).evaluate(inputs, {values});
-        for (std::size_t i = 0; i < values.size(); ++i)
-            CHECK(std::fabs(values[i] - expected[i]) <= 1e-10 * std::fabs(expected[i]));
+        std::vector<std::vector<T>> columns(variables.size());
+        for (const auto& point : points) {
+            for (std::size_t n = 0; n < point.size(); ++n) columns[n].push_back(point[n]);
+        }
+        std::vector<T> results(expected.size());
+        formula.evaluate(std::vector<Input>(columns.begin(), columns.end()), {results});
+        values.assign(results.begin(), results.end());
+    }
+    REQUIRE(values.size() == expected.size());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if constexpr (std::integral<T>) {
+            CHECK((values[i] == expected[i]));
+        } else {
+            CHECK(std::fabs(values[i].value_or(nan) - expected[i]) <= 1e-10 * std::fabs(expected[i]));
+        }
     }
 }
 
@@ -56,6 +67,21 @@ TEST_CASE("real formulas") {
 
 TEST_CASE("integer formulas of the corpus") {
     for (const json& row : rows_of("integer.jsonl")) check_row<std::int64_t>(row);
+}
+
+TEST_CASE("the corpus in each way into an app's code") {
+    for (const std::string name : {"real.jsonl", "bench8.jsonl", "integer.jsonl"}) {
+        const std::vector<json> rows = rows_of(name);
+        for (const Way way : ways()) {
+#pragma omp parallel for schedule(dynamic)
+            for (const json& row : rows) {
+                CHECK(error_of([&] {
+                          name == "integer.jsonl" ? check_row<std::int64_t>(row, way)
+                                                  : check_row<double>(row, way);
+                      }) == "no error");
+            }
+        }
+    }
 }
 
 TEST_CASE("what AMReX rejects is rejected, apart from pi") {

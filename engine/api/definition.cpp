@@ -45,8 +45,8 @@ Definition::Definition(std::shared_ptr<EngineState> engine, std::string_view tex
       names_(all_names(variables_, constants)), functions_(options_.functions, names_.size(), integer),
       translation_(
           formula::translate(text_, names_, type_, vocabulary != nullptr ? vocabulary : &functions_)),
-      calls_app_(std::ranges::count(translation_.program.nodes, ir::Op::call_app, &ir::Node::op) > 0),
-      used_(used_inputs(translation_.program)), frozen_(freeze(constants)), evaluator_(frozen_) {
+      calls_app_(translation_.program.calls_app()), used_(used_inputs(translation_.program)),
+      frozen_(freeze(constants)), evaluator_(frozen_) {
     if (vocabulary != nullptr && !options_.functions.empty())
         refuse("a formula over fields cannot call the app's functions");
 }

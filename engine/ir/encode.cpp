@@ -17,6 +17,7 @@ using bytecode::Operation;
 
 // Two instructions guard a side, and may mispredict.
 constexpr int branch_cost = 8;
+constexpr int max_depth = 500;
 constexpr int longest_run = 256;
 constexpr NodeId none = ~NodeId{0};
 
@@ -68,9 +69,11 @@ Form form_of(Op op, Type operand) {
 class Encoder {
 public:
     Encoder(const Program& program, std::span<const int> places)
-        : program_(program), places_(places), schedule_(schedule(program, branch_cost)),
-          values_(program.nodes.size()),
-          calls_app_(std::ranges::count(program.nodes, Op::call_app, &Node::op) > 0) {}
+        : program_(program), places_(places), calls_app_(program.calls_app()),
+          schedule_(schedule(program, branch_cost, max_depth)), values_(program.nodes.size()) {
+        if (calls_app_ && schedule_.is_cut)
+            refuse("the formula calls a function of the app, so its ifs may nest only {} deep", max_depth);
+    }
 
     Encoding run() && {
         region(Schedule::root);
@@ -272,9 +275,9 @@ private:
 
     const Program& program_;
     std::span<const int> places_;
+    bool calls_app_;
     Schedule schedule_;
     NodeId values_; ///< The nodes, and then the copies and the unrounded results.
-    bool calls_app_;
     std::vector<Draft> drafts_;
     int operations_ = 0;
     NodeId held_ = none; ///< By the accumulator.

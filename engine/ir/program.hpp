@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct Program {
 
     /// The type that selects a node's meaning.
     [[nodiscard]] Type operand_type(const Node& node) const { return nodes[node.used().back()].type; }
+
+    [[nodiscard]] bool calls_app() const { return std::ranges::count(nodes, Op::call_app, &Node::op) > 0; }
 
     [[nodiscard]] int cost() const {
         int sum = 0;

@@ -7,7 +7,6 @@ namespace {
 
 using RegionId = Schedule::RegionId;
 
-constexpr int max_depth = 32;
 constexpr RegionId unplaced = ~RegionId{0};
 
 struct Region {
@@ -28,7 +27,7 @@ RegionId common_ancestor(const std::vector<Region>& regions, RegionId a, RegionI
 }
 
 /// Gives each side of each select a region, and each node the innermost region that holds all its uses.
-std::vector<RegionId> place(const Program& program, std::vector<Region>& regions) {
+std::vector<RegionId> place(const Program& program, std::vector<Region>& regions, int max_depth) {
     std::vector<RegionId> home(program.nodes.size(), unplaced);
     for (const NodeId output : program.outputs) home[output] = Schedule::root;
     for (auto id = static_cast<NodeId>(program.nodes.size()); id-- > 0;) {
@@ -51,15 +50,16 @@ std::vector<RegionId> place(const Program& program, std::vector<Region>& regions
 
 } // namespace
 
-Schedule schedule(const Program& program, int branch_cost) {
+Schedule schedule(const Program& program, int branch_cost, int max_depth) {
     std::vector<Region> regions(1);
-    const std::vector<RegionId> home = place(program, regions);
+    const std::vector<RegionId> home = place(program, regions, max_depth);
     const auto is_rare = [&](const Region& region) { return program.nodes[region.select].rare; };
     for (std::size_t id = regions.size(); id-- > 1;) {
         if (!is_rare(regions[id])) regions[regions[id].parent].cost += regions[id].cost;
     }
 
     Schedule result;
+    result.is_cut = std::ranges::max(regions, {}, &Region::depth).depth >= max_depth;
     result.regions.emplace_back();
     std::vector<RegionId> kept_as(regions.size(), Schedule::root);
     for (std::size_t id = 1; id < regions.size(); ++id) {

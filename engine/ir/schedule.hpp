@@ -19,11 +19,12 @@ struct Schedule {
     /// Each region's nodes in order. A select's own regions run just before it.
     std::vector<std::vector<NodeId>> regions;
     std::map<NodeId, Sides> guarded;
+    bool is_cut = false; ///< Some selects may lie too deep to be guarded.
 };
 
 /// Guards each side that costs at least `branch_cost`, and each rare one. The depth is bounded, so a
 /// back end may recurse. Inputs and constants stay in the root.
-Schedule schedule(const Program& program, int branch_cost);
+Schedule schedule(const Program& program, int branch_cost, int max_depth = 32);
 
 /// The nodes that `output` needs and that are not yet known, operands first, in an order that keeps few
 /// values alive.

@@ -9,19 +9,22 @@ struct ValueType {
 
     Kind kind;
     unsigned size;
-
-    constexpr bool operator==(const ValueType& that) const { return kind == that.kind && size == that.size; }
 };
 
 struct ArgumentType {
     ValueType value; ///< Or what it points to.
     bool is_pointer;
     bool is_const;
-
-    constexpr bool operator==(const ArgumentType& that) const {
-        return value == that.value && is_pointer == that.is_pointer && is_const == that.is_const;
-    }
 };
+
+#ifndef __CUDACC_RTC__
+constexpr bool operator==(const ValueType& a, const ValueType& b) {
+    return a.kind == b.kind && a.size == b.size;
+}
+constexpr bool operator==(const ArgumentType& a, const ArgumentType& b) {
+    return a.value == b.value && a.is_pointer == b.is_pointer && a.is_const == b.is_const;
+}
+#endif
 
 template <class T> constexpr ValueType value_type{ValueType::other, sizeof(T)};
 template <> inline constexpr ValueType value_type<void>{ValueType::nothing, 0};
