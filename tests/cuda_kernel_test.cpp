@@ -3,9 +3,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include "api/definition.hpp"
 #include "app_kernels.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/source.hpp"
 #include "embed_support.hpp"
 
 namespace kiln::test {
@@ -81,8 +83,6 @@ TEST_CASE("an app's kernel builds from source and from LTO IR with no GPU" * doc
                         true);
     const auto bytes = linkable_code(false);
     const std::string_view fatbin(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    const std::string functions =
-        "__device__ double f(double x) { return x; } __device__ double g() { return 0; }";
     CHECK(built({"app::scale<float>", &scaling, {}, functions}).starts_with("_ZN3app5scaleIfEE"));
     CHECK(built({"at_points", nullptr, fatbin, sixteen}).starts_with("at_points\n\177ELF"));
     CHECK_FAILS(built({"at_points", nullptr, fatbin, functions}), "formula");

@@ -71,26 +71,35 @@ KILN_FUNCTION bool skips(bool wish, [[maybe_unused]] const Instruction& now) {
     return wish;
 }
 
+[[gnu::always_inline]] KILN_FUNCTION double act(Action action, const Instruction& now, double a, double b,
+                                                double value) {
+    // A GPU reaches a case by comparisons, so the commonest come first.
+    if (action == Action::mul) return a * b;
+    if (action == Action::add) return a + b;
+    switch (action) {
+#define KILN_CASE(name, expression)                                                                          \
+    case Action::name: return expression;
+        KILN_ACTIONS(KILN_CASE)
+#undef KILN_CASE
+    default: __builtin_unreachable();
+    }
+}
+
 /// Does the instruction `now`, which stands `at` that place, as one with this code. Returns the next, or null
 /// after the last.
 [[gnu::always_inline]] KILN_FUNCTION const Instruction*
 step(int code, const Instruction& now, const Instruction* at, double& value, double* frame, void* outputs) {
-    switch (code) {
-#define KILN_MODE(name, mode, first, second, expression)                                                     \
-    case 4 * static_cast<int>(Action::name) + mode: {                                                        \
-        [[maybe_unused]] const double a = first;                                                             \
-        [[maybe_unused]] const double b = second;                                                            \
-        value = expression;                                                                                  \
-        break;                                                                                               \
+    if (code < stop) {
+        const double a = (code & first_in_slot) != 0 ? frame[now.first] : value;
+        const double b = (code & second_in_slot) != 0 ? frame[now.second] : now.immediate;
+        value = act(static_cast<Action>(code / 4), now, a, b, value);
+#ifdef __CUDA_ARCH__
+        if (now.result == 0) return at + 1;
+#endif
+        frame[now.result] = value;
+        return at + 1;
     }
-#define KILN_MODES(name, expression)                                                                         \
-    KILN_MODE(name, 0, value, now.immediate, expression)                                                     \
-    KILN_MODE(name, 1, frame[now.first], now.immediate, expression)                                          \
-    KILN_MODE(name, 2, value, frame[now.second], expression)                                                 \
-    KILN_MODE(name, 3, frame[now.first], frame[now.second], expression)
-        KILN_ACTIONS(KILN_MODES) // NOLINT(bugprone-branch-clone): an action need not use both operands.
-#undef KILN_MODES
-#undef KILN_MODE
+    switch (code) {
     case stop: return nullptr;
     case pause: return at + 1;
     case skip_if:
@@ -101,17 +110,12 @@ step(int code, const Instruction& now, const Instruction* at, double& value, dou
         memcpy(static_cast<char*>(outputs) + now.first * sizeof value, &value, sizeof value);
         return at + 1;
     case of_three:
-        value =
+        frame[now.result] = value =
             apply(now.operation, frame[now.first], frame[now.second], frame[reinterpret<Int>(now.immediate)]);
-        break;
+        return at + 1;
     case call: frame[now.result] = value = call_app(at, frame); return at + 2;
     default: __builtin_unreachable();
     }
-#ifdef __CUDA_ARCH__
-    if (now.result == 0) return at + 1;
-#endif
-    frame[now.result] = value;
-    return at + 1;
 }
 
 #ifndef __CUDA_ARCH__
