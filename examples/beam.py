@@ -13,7 +13,11 @@ beam.set(w=1.0)
 print(f"grid: {beam.grid(x=(-8, 8, 161), y=(-8, 8, 161)).sum() * 0.1**2:.4f}")
 
 flow = kiln.Lattice(
-    "D2Q9", (4, 16), periodic="x", omega=1.0, boundaries=[kiln.Boundary("wall", face="y+", velocity=(0.05, 0))]
+    "D2Q9",
+    (4, 16),
+    periodic="x",
+    omega=1.0,
+    boundaries=[kiln.Boundary("wall", face="y+", velocity=(0.05, 0))],
 )
 flow.step(3000)
 print(f"mean speed: {flow.velocity()[0].mean():.4f}")

@@ -32,7 +32,12 @@ int main(void) {
     printf("pointer: %.4f\n", ((double (*)(double))address)(2));
 
     const kiln_boundary lid = {.face = "y+", .velocity = {"0.05"}};
-    const kiln_lattice_options couette = {.descriptor = "D2Q9", .size = {4, 16}, .periodic = {1}, .omega = "1", .boundaries = &lid, .boundary_count = 1};
+    const kiln_lattice_options couette = {.descriptor = "D2Q9",
+                                          .size = {4, 16},
+                                          .periodic = {1},
+                                          .omega = "1",
+                                          .boundaries = &lid,
+                                          .boundary_count = 1};
     kiln_lattice* lattice = NULL;
     kiln_reduced speed;
     check(kiln_lattice_create(engine, &couette, &lattice));

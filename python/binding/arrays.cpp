@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <nanobind/stl/tuple.h>
+
 namespace kiln::python {
 namespace {
 
@@ -44,26 +46,53 @@ const Library& numpy() {
 
 const Library& library_of(nb::handle value) { return library_for(value.type()); }
 
-View::View(nb::handle value, std::string_view name, bool is_written) : library(&library_of(value)) {
-    const nb::object exported = library->exporter.is_none() ? nb::borrow(value) : library->exporter(value);
+View::View(nb::handle value, std::string_view name, bool is_written)
+    : library(&library_of(value)), owner_(nb::borrow(value)) {
+    const nb::object exported = library->exporter.is_none() ? owner_ : library->exporter(value);
+    if (nb::isinstance<nb::tuple>(exported)) {
+        read_description(exported, name);
+        return;
+    }
     nb::ndarray<> writable;
     if (is_written && nb::try_cast(exported, writable, false)) {
-        array_ = nb::ndarray<nb::ro>(writable);
-    } else if (is_written || value.is_none() || !nb::try_cast(exported, array_, false)) {
+        import_ = nb::ndarray<nb::ro>(writable);
+    } else if (is_written || value.is_none() || !nb::try_cast(exported, import_, false)) {
         throw nb::type_error(
             fmt::format("'{}' must be {}array of numbers in this machine's byte order, not {}", name,
                         is_written ? "a writable " : "a number or an ", nb::inst_name(value).c_str())
                 .c_str());
     }
-    element = element_from(array_.dtype(), name);
-    device = device_from(array_, name);
+    element = element_from(import_.dtype(), name);
+    device = device_from(import_, name);
+    data_ = const_cast<void*>(import_.data());
+    axes_.resize(2 * import_.ndim());
+    std::copy_n(import_.stride_ptr(), import_.ndim(),
+                std::copy_n(import_.shape_ptr(), import_.ndim(), axes_.begin()));
+}
+
+void View::read_description(nb::handle description, std::string_view name) {
+    const auto [address, gpu, extents, steps, kind, size] =
+        nb::cast<std::tuple<std::uintptr_t, int, nb::tuple, nb::tuple, char, int>>(description);
+    using Code = nb::dlpack::dtype_code;
+    static constexpr std::array codes{Code::Float, Code::Int, Code::UInt, Code::Bool, Code::Complex};
+    const Code code = codes[std::min(std::string_view("fiub").find(kind), codes.size() - 1)];
+    element = element_from({static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size), 1}, name);
+    device = gpu;
+    data_ = reinterpret_cast<void*>(address);
+    axes_.reserve(2 * extents.size());
+    for (const nb::handle extent : extents) axes_.push_back(nb::cast<std::int64_t>(extent));
+    for (const nb::handle step : steps) {
+        const auto bytes = nb::cast<std::int64_t>(step);
+        if (bytes % size != 0) refuse("'{}' is not aligned to its elements", name);
+        axes_.push_back(bytes / size);
+    }
 }
 
 Array View::flat(std::string_view name) const {
     Array all;
     all.size = 1;
-    for (std::size_t axis = array_.ndim(); axis-- > 0; all.size *= shape()[axis]) {
-        if (shape()[axis] > 1 && strides()[axis] != all.size && array_.size() > 0)
+    for (std::size_t axis = shape().size(); axis-- > 0; all.size *= shape()[axis]) {
+        if (shape()[axis] > 1 && strides()[axis] != all.size && std::ranges::count(shape(), 0) == 0)
             refuse("'{}' must be contiguous, in C's order", name);
     }
     all.data = data();

@@ -35,11 +35,11 @@ public:
     /// `name` is for errors.
     View(nb::handle value, std::string_view name, bool is_written = false);
 
-    [[nodiscard]] std::span<const std::int64_t> shape() const { return {array_.shape_ptr(), array_.ndim()}; }
+    [[nodiscard]] std::span<const std::int64_t> shape() const { return {axes_.data(), axes_.size() / 2}; }
     [[nodiscard]] std::span<const std::int64_t> strides() const {
-        return {array_.stride_ptr(), array_.ndim()};
+        return std::span(axes_).last(axes_.size() / 2);
     }
-    [[nodiscard]] void* data() const { return const_cast<void*>(array_.data()); }
+    [[nodiscard]] void* data() const { return data_; }
     [[nodiscard]] Memory memory() const { return device == host ? Memory::host : Memory::device; }
     /// Throws an Error unless it lies in C's order, with no gaps.
     [[nodiscard]] Array flat(std::string_view name) const;
@@ -47,11 +47,16 @@ public:
     [[nodiscard]] Number number() const;
 
     const Library* library;
-    Element element;
-    int device;
+    Element element = Element::f64;
+    int device = host;
 
 private:
-    nb::ndarray<nb::ro> array_;
+    void read_description(nb::handle description, std::string_view name);
+
+    nb::object owner_;
+    nb::ndarray<nb::ro> import_;
+    void* data_ = nullptr;
+    Shape axes_; ///< The extents, and then the strides.
 };
 
 /// Where a call computes, and whose arrays it makes. Without any array that is NumPy on the host.

@@ -3,18 +3,21 @@
 import importlib
 from collections.abc import Callable
 from functools import cache
-from operator import methodcaller
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 Shape = tuple[int, ...]
 HOST = -1
+
+# CuPy's DLPack export is slower than this, and loses the sign of a negative stride.
+_DESCRIPTION = attrgetter("data.ptr", "data.device_id", "shape", "strides", "dtype.kind", "itemsize")
 
 
 class Library(NamedTuple):
     """A device is a GPU's number, or HOST."""
 
     export: Callable[[Any], Any] | None
-    """Gives a DLPack capsule or a buffer, ready in `stream`. None if the array is one."""
+    """Gives a DLPack capsule, a buffer or a _DESCRIPTION, ready in `stream`. None for a buffer."""
     empty: Callable[[Shape, str, int], Any]
     stream: Callable[[int], int]
     is_ordered: bool = True
@@ -43,7 +46,11 @@ def _sequence() -> Library:
 @cache
 def _cupy() -> Library:
     cupy = importlib.import_module("cupy")
-    ndarray, current_device, current_stream = cupy.ndarray, cupy.cuda.runtime.getDevice, cupy.cuda.get_current_stream
+    ndarray, current_device, current_stream = (
+        cupy.ndarray,
+        cupy.cuda.runtime.getDevice,
+        cupy.cuda.get_current_stream,
+    )
     dtypes = {name: cupy.dtype(name) for name in ("float32", "float64", "int64", "int32", "uint8")}
 
     def empty(shape: Shape, dtype: str, device: int) -> object:
@@ -52,7 +59,7 @@ def _cupy() -> Library:
         with cupy.cuda.Device(device):
             return ndarray(shape, dtypes[dtype])
 
-    return Library(methodcaller("__dlpack__", stream=-1), empty, lambda device: current_stream(device).ptr)
+    return Library(_DESCRIPTION, empty, lambda device: current_stream(device).ptr)
 
 
 @cache
@@ -75,9 +82,18 @@ def _torch() -> Library:
 def _jax() -> Library:
     jax = importlib.import_module("jax")
 
-    def empty(shape: Shape, dtype: str, device: int) -> object:
+    @cache
+    def allocator(device: int) -> Callable[[Shape, str], object]:
         place = jax.devices("cpu")[0] if device == HOST else jax.local_devices(backend="gpu")[device]
-        return jax.numpy.empty(shape, jax.dtypes.canonicalize_dtype(dtype), device=place)
+        allocate: Callable[[Shape, str], object] = jax.jit(
+            lambda shape, dtype: jax.lax.empty(shape, jax.dtypes.canonicalize_dtype(dtype)),
+            static_argnums=(0, 1),
+            out_shardings=jax.sharding.SingleDeviceSharding(place),
+        )
+        return allocate
+
+    def empty(shape: Shape, dtype: str, device: int) -> object:
+        return allocator(device)(shape, dtype)
 
     return _foreign()._replace(empty=empty, is_mutable=False)
 

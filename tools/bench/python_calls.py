@@ -26,7 +26,9 @@ class ForArrays(ast.NodeTransformer):
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         result: ast.expr = self.visit(node.values[0])
         for value in node.values[1:]:
-            result = ast.BinOp(result, ast.BitAnd() if isinstance(node.op, ast.And) else ast.BitOr(), self.visit(value))
+            result = ast.BinOp(
+                result, ast.BitAnd() if isinstance(node.op, ast.And) else ast.BitOr(), self.visit(value)
+            )
         return result
 
 
@@ -41,9 +43,14 @@ def python_text(text: str) -> str:
 
 def on_arrays(library: object, case: dict[str, Any]) -> Callable[..., Any]:
     """With the constants as literals."""
-    names = {name: getattr(library, name) for name in "where sqrt exp sin cos abs fmod log tanh".split()}
+    names = {
+        name: getattr(library, name)
+        for name in ["where", "sqrt", "exp", "sin", "cos", "abs", "fmod", "log", "tanh"]
+    }
     text = python_text(case["expr"])
-    function: Callable[..., Any] = eval(f"lambda x, y, z: {text}", {"pi": np.pi, **names, **case["constants"]})
+    function: Callable[..., Any] = eval(
+        f"lambda x, y, z: {text}", {"pi": np.pi, **names, **case["constants"]}
+    )
     return function
 
 
@@ -71,7 +78,7 @@ def contenders(peer: str, case: dict[str, Any], points: list[Any]) -> dict[str, 
         calls["jax.jit"] = partial(library.jit(on_arrays(library.numpy, case)), *points)
     else:
         calls["cupy"] = partial(on_arrays(library, case), *points)
-        calls["cupy.fuse"] = partial(library.fuse(on_arrays(library, case)), *points)
+        calls["cupy.fuse"] = partial(library.fuse(kernel_name="formula")(on_arrays(library, case)), *points)
     return calls
 
 
