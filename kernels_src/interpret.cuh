@@ -10,7 +10,7 @@ namespace kiln {
 
 /// An input or an output. An index is its `start` plus its offset.
 struct Port {
-    enum Kind : int { index, f32, f64_or_i64, i32, u8 };
+    enum Kind : int { index, f32, f64_or_i64, i32, u8 }; // NOLINT(performance-enum-size): loaded as a word.
 
     Unsigned start;
     Int strides[4];

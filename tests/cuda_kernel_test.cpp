@@ -164,6 +164,10 @@ TEST_CASE_FIXTURE(App, "launches are captured in a graph, also first ones, and r
     const Buffer<double> total = automatic.upload(Values(count));
     const Field columns("c", {{count / 2}, 2}, y, count, Memory::device);
     const Field rows("r", {{count / 2}, 2, Layout::aos()}, x, count, Memory::device);
+    const std::vector<std::int64_t> indices{0, 1};
+    const Values scales{1, 2};
+    const Permutation doubling =
+        automatic.permutation(Permute::gather, {2, indices, scales}, {{0, count - 2, count - 2}});
     Lattice lattice(automatic, {.descriptor = "D2Q9", .size = {8, 8}, .fluid = {.omega = 1}});
 
     REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
@@ -171,6 +175,7 @@ TEST_CASE_FIXTURE(App, "launches are captured in a graph, also first ones, and r
     kernel.launch(config(), x, y, count);
     automatic.convert(columns, rows, {}, {stream});
     add.evaluate({view(total.data()), view(x)}, {view(total.data())}, {stream});
+    doubling.run(view(x), view(y), {stream});
     // None of these spoils the capture.
     CHECK_FAILS(add.reduce(Reduction::sum, {view(x), view(y)}, {stream}), "a graph cannot hold a reduction");
     CHECK_FAILS(total.download({stream}), "a graph cannot hold a copy");
@@ -186,6 +191,7 @@ TEST_CASE_FIXTURE(App, "launches are captured in a graph, also first ones, and r
     CHECK(last_of(total.data()) == 0);
     for (int n = 0; n < 3; ++n) cudaGraphLaunch(replay, stream);
     CHECK(last_of(total.data()) == 3 * 110);
+    CHECK(last_of(y) == 2 * 110);
     kernel.set("b", 10, {stream});
     cudaGraphLaunch(replay, stream);
     CHECK(last_of(total.data()) == 3 * 110 + 1010);

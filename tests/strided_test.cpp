@@ -26,9 +26,9 @@ template <class T> struct Scattered {
 
     Field on_host() { return {"a", {{std::ssize(values)}}, values.data(), std::ssize(values)}; }
     [[nodiscard]] Strided view() const {
-        return {static_cast<T*>(field.value().column(0)) + origin, element_of<T>, field.value().memory(),
-                strides};
-    } // NOLINT(*-optional-access)
+        const Field& own = field.value(); // NOLINT(*-optional-access)
+        return {static_cast<T*>(own.column(0)) + origin, element_of<T>, own.memory(), strides};
+    }
     T& at(const std::vector<std::int64_t>& index) {
         return values[std::inner_product(index.begin(), index.end(), strides.begin(), origin)];
     }

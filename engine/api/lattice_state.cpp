@@ -69,8 +69,8 @@ LatticeState::LatticeState(const Engine& owner, const LatticeOptions& options)
         std::array{placeholder<double>, placeholder<float>,
                    placeholder<ScaledHalf>}[static_cast<std::size_t>(model.precision)](model, options.layout);
     if (!options.storage.empty()) check_storage(options.storage, form, count, backend().memory());
-    if (options.spare_bytes.value_or(0) < 0)
-        refuse("spare_bytes: it is {}, but must not be negative", *options.spare_bytes);
+    if (const std::int64_t spare = options.spare_bytes.value_or(0); spare < 0)
+        refuse("spare_bytes: it is {}, but must not be negative", spare);
     buffers = options.storage.empty() ? std::vector(count, form) : options.storage;
     shape_ = buffers.front().shape();
     population_bytes_ = std::ssize(buffers) * bytes_of(buffers.front());

@@ -13,28 +13,39 @@ constexpr double hit_share = 2 * call_share;
 
 void Variant::prepare() const {
     const std::scoped_lock lock(mutex_);
-    if (!compiled_) finish(true);
+    if (!compiled_) compile();
 }
 
 const runtime::Launcher& Variant::choose(Int points, Stream stream) const {
     const std::scoped_lock lock(mutex_);
     if (compiled_) return *compiled_;
     // A graph would replay the interpreter for good.
-    if (engine_.mode != Mode::automatic || engine_.backend->is_capturing(stream)) return *finish(true);
+    if (engine_.mode != Mode::automatic || engine_.backend->is_capturing(stream)) return compile();
+
     const double before = std::exchange(
         spent_, spent_ + call_share + static_cast<double>(points) / engine_.backend->break_even(cost_));
     const runtime::Launcher* launcher = nullptr;
-    if (spent_ < 1 && spent_ >= hit_share && before < hit_share) launcher = finish(false);
+    if (spent_ < 1 && spent_ >= hit_share && before < hit_share) launcher = fetch();
     if (spent_ < 1 && launcher == nullptr) launcher = interpreter();
-    return launcher != nullptr ? *launcher : *finish(true);
+    return launcher != nullptr ? *launcher : compile();
 }
 
-const runtime::Launcher* Variant::finish(bool may_compile) const {
+const runtime::Launcher& Variant::compile() const {
     const ir::Plan plan = binding.plan(engine_.backend->compiler().target());
-    auto module = may_compile ? engine_.module_for(plan) : engine_.modules.cached_module_for(plan);
-    if (module == nullptr) return nullptr;
-    ready_.store(&compiled_.emplace(*engine_.backend, plan, std::move(module)), std::memory_order_release);
-    return &*compiled_;
+    return publish(plan, engine_.module_for(plan));
+}
+
+const runtime::Launcher* Variant::fetch() const {
+    const ir::Plan plan = binding.plan(engine_.backend->compiler().target());
+    auto module = engine_.modules.cached_module_for(plan);
+    return module == nullptr ? nullptr : &publish(plan, std::move(module));
+}
+
+const runtime::Launcher& Variant::publish(const ir::Plan& plan,
+                                          std::shared_ptr<const runtime::Module> module) const {
+    const runtime::Launcher& launcher = compiled_.emplace(*engine_.backend, plan, std::move(module));
+    ready_.store(&launcher, std::memory_order_release);
+    return launcher;
 }
 
 const runtime::Launcher* Variant::interpreter() const {

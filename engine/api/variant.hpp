@@ -31,7 +31,10 @@ public:
 private:
     const runtime::Launcher& choose(Int points, Stream stream) const;
     /// These need the mutex. The first is null where `may_compile` is off and the cache has nothing.
-    const runtime::Launcher* finish(bool may_compile) const;
+    const runtime::Launcher& compile() const;
+    const runtime::Launcher* fetch() const; ///< Null unless the cache has it.
+    const runtime::Launcher& publish(const ir::Plan& plan,
+                                     std::shared_ptr<const runtime::Module> module) const;
     const runtime::Launcher* interpreter() const;
 
     EngineState& engine_;

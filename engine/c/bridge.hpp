@@ -51,7 +51,7 @@ template <class Handle, class Make>
 kiln_status create(Handle** result, const char* name, const Make& make) noexcept {
     return guarded([&] {
         Handle*& place = given(result, name);
-        place = new Handle{make()};
+        place = new Handle{make()}; // NOLINT(bugprone-unhandled-exception-at-new): it is guarded.
     });
 }
 

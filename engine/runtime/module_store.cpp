@@ -51,11 +51,11 @@ std::size_t ModuleStore::fastest(std::string_view question, std::size_t count,
     const cache::Digest key = cache::digest_of({"fastest", backend_.description(), question});
     const std::optional<std::string> compiler = backend_.compiler().identity();
     const std::optional<std::string> known = disk_.load(key, compiler);
-    std::vector<double> seconds;
     for (std::size_t n = 0; n < count; ++n) {
         if (known == std::to_string(n)) return n;
     }
-    for (std::size_t n = 0; n < count; ++n) seconds.push_back(seconds_of(n));
+    std::vector<double> seconds(count);
+    for (std::size_t n = 0; n < count; ++n) seconds[n] = seconds_of(n);
     const std::size_t best = std::ranges::min_element(seconds) - seconds.begin();
     disk_.store(key, compiler.value_or(""), std::to_string(best));
     return best;

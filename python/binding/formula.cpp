@@ -132,6 +132,7 @@ nb::object PortableFormula::evaluate(Values values, nb::handle out) {
     Outputs outputs = given_outputs(out, outputs_, operands.place);
     if (!operands.has_arrays() && outputs.empty()) {
         std::vector<Number> point;
+        point.reserve(values.size());
         for (const StridedInput& input : operands.inputs) point.push_back(std::get<Number>(input));
         std::vector<Number> results(outputs_);
         devices_.begin()->second->formula.at(point, results);

@@ -64,14 +64,15 @@ public:
         race("executor",
              executor_->bind("peer_arrays", &executor, read(x_), read(y_), read(z_), out_.data(), count_),
              peers_);
-        for (const auto& [way, kernel] :
-             {std::pair{"compiled in", Kernel::compile(engine_, {kiln::embedded::app_cu}, "over_arrays",
-                                                       {{"formula", formula}})},
-              {"linked in",
-               Kernel::link(engine_, std::as_bytes(std::span(app_)), "over_arrays", {{"formula", formula}})}})
+        const auto race_kernel = [&](const std::string& way, const Kernel& kernel) {
             race(
                 way, [&] { kernel.launch({(count_ + 255) / 256, 256}, x_, y_, z_, out_, count_); },
                 std::span(peers_).first(1));
+        };
+        race_kernel("compiled in", Kernel::compile(engine_, {kiln::embedded::app_cu}, "over_arrays",
+                                                   {{"formula", formula}}));
+        race_kernel("linked in", Kernel::link(engine_, std::as_bytes(std::span(app_)), "over_arrays",
+                                              {{"formula", formula}}));
     }
 
     void threads(int /*number*/, const Case& each) {

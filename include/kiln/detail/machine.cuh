@@ -139,8 +139,8 @@ template <int... codes> struct Handlers<std::integer_sequence<int, codes...>> {
         return all[at->code](at, value, frame, outputs);
     }
 
-    static constexpr Rest (*all[])(const Instruction*, double, double*,
-                                   void*) = {handle<codes>...}; // NOLINT(*-c-arrays)
+    // NOLINTNEXTLINE(*-c-arrays)
+    static constexpr Rest (*all[])(const Instruction*, double, double*, void*) = {handle<codes>...};
 };
 #endif
 

@@ -23,7 +23,7 @@ using Unsigned = unsigned long long;
 
 template <class To, class From> KILN_FUNCTION To reinterpret(From from) {
     To to;
-    memcpy(&to, &from, sizeof to);
+    memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
     return to;
 }
 
