@@ -11,6 +11,7 @@ nanobind_add_module(kiln_python NOMINSIZE NB_SUPPRESS_WARNINGS
   binding/formulas.cpp
   binding/lattices.cpp
   binding/module.cpp)
+target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(kiln_python PRIVATE ../engine)
 target_link_libraries(kiln_python PRIVATE kiln::flow fmt::fmt)
 target_link_options(kiln_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
