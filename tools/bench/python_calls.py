@@ -79,7 +79,6 @@ def contenders(peer: str, case: dict[str, Any], points: list[Any]) -> dict[str, 
     else:
         calls["cupy"] = partial(on_arrays(library, case), *points)
         calls["cupy.fuse"] = partial(library.fuse(kernel_name="formula")(on_arrays(library, case)), *points)
-        calls["cupy.empty_like"] = partial(library.empty_like, points[0])
     return calls
 
 
