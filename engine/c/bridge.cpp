@@ -83,9 +83,7 @@ using namespace kiln;
 using namespace kiln::c;
 
 const char* kiln_last_error() { return last_message; }
-const char* kiln_version() {
-    return version().data();
-} // NOLINT(bugprone-suspicious-stringview-data-usage): it is a literal.
+const char* kiln_version() { return version().data(); }
 
 kiln_status kiln_engine_create(const kiln_engine_options* options, kiln_engine** engine) {
     return create(engine, "engine", [&] {
