@@ -5,6 +5,7 @@ add_library(kiln_objects OBJECT
   api/binding.cpp
   api/bytecode.cpp
   api/call.cpp
+  api/deck.cpp
   api/definition.cpp
   api/engine.cpp
   api/field_call.cpp
@@ -42,6 +43,10 @@ add_library(kiln_objects OBJECT
   field/overlap.cpp
   field/permutation_plan.cpp
   field/transfer.cpp
+  formula/deck_file.cpp
+  formula/derivative.cpp
+  formula/explain.cpp
+  formula/free_names.cpp
   formula/lexer.cpp
   formula/parser.cpp
   formula/semantics.cpp
@@ -91,6 +96,7 @@ add_library(kiln_objects OBJECT
   runtime/launcher.cpp
   runtime/module_store.cpp
   runtime/permutation_schedule.cpp
+  runtime/read_file.cpp
   runtime/suggest.cpp
   runtime/total.cpp)
 target_include_directories(kiln_objects PUBLIC . ../include ../include/kiln/detail ../kernels_src)

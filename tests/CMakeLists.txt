@@ -7,6 +7,8 @@ add_executable(kiln_tests
   compile_test.cpp
   convert_test.cpp
   corpus_test.cpp
+  deck_test.cpp
+  derivative_test.cpp
   embed_support.cpp
   embed_test.cpp
   errors_test.cpp
@@ -33,7 +35,7 @@ target_include_directories(kiln_tests PRIVATE ../tools)
 target_link_libraries(kiln_tests PRIVATE kiln_objects doctest::doctest nlohmann_json::nlohmann_json)
 target_compile_options(kiln_tests PRIVATE -O1)
 set_property(SOURCE support.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
-set_property(SOURCE plain_lattice.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_property(SOURCE support.cpp APPEND PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A suite that lacks a GPU, NVRTC or the corpus is reported as skipped.
 function(kiln_suite suite)
@@ -86,9 +88,9 @@ endif()
 
 if(KILN_TOOLS)
   find_package(PNG REQUIRED)
-  target_sources(kiln_tests PRIVATE case_test.cpp command_test.cpp)
+  target_sources(kiln_tests PRIVATE case_test.cpp command_test.cpp repl_test.cpp)
   target_link_libraries(kiln_tests PRIVATE PNG::PNG)
-  set_property(SOURCE case_test.cpp command_test.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kiln")
+  set_property(SOURCE case_test.cpp command_test.cpp repl_test.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kiln")
   add_dependencies(kiln_tests kiln_command)
   kiln_suite(command host cuda)
   kiln_suite(cases host cuda)

@@ -27,8 +27,9 @@ TEST_CASE_FIXTURE(Shell, "results that are not finite are counted and located") 
     const Outcome outcome = eval({"1/sqrt(x^2+y^2)+log(x+0.5)", "--grid", "x=1:-1:3", "--grid", "y=0:0:1"});
     CHECK(outcome.status == 0);
     CHECK(outcome.out.ends_with("\ninf\nnan\n"));
-    CHECK(outcome.err ==
-          "kiln: 2 of 3 results are not finite (NaN or infinite); the first is at point 1 (x = 0, y = 0)\n");
+    CHECK(outcome.err.starts_with(
+        "kiln: 2 of 3 results are not finite (NaN or infinite); the first is at point 1 (x = 0, y = 0)\n"
+        "line 1, column 2: 1/sqrt(x^2+y^2) is 1/0, which is infinite\n"));
     CHECK_HAS(eval({"1/x", "--grid", "x=-1:1:5", "--reduce", "min"}).err,
               "1 of 5 results is not finite (NaN or infinite); the first is at point 2 (x = 0)");
 }
@@ -110,12 +111,15 @@ TEST_CASE_FIXTURE(Shell, "output files") {
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
     REQUIRE(png_image_begin_read_from_memory(&image, png.data(), png.size()) != 0);
-    REQUIRE(std::pair(image.width, image.height) == std::pair(3U, 2U));
+    REQUIRE(std::min(image.width, image.height) > 400);
     image.format = PNG_FORMAT_GRAY;
-    std::array<std::uint8_t, 6> grey{};
+    std::vector<std::uint8_t> grey(PNG_IMAGE_SIZE(image));
     REQUIRE(png_image_finish_read(&image, nullptr, grey.data(), 0, nullptr) != 0);
-    CHECK(std::ranges::is_sorted(std::array{grey[3], grey[4], grey[5], grey[0], grey[1], grey[2]}));
-    CHECK(grey[2] > grey[3] + 150);
+    const auto at = [&](int x, int y) {
+        return grey[image.height * y / 10 * image.width + image.width * x / 10];
+    };
+    CHECK(std::ranges::is_sorted(std::array{at(2, 8), at(5, 8), at(8, 8), at(2, 2), at(5, 2), at(8, 2)}));
+    CHECK(at(8, 2) > at(2, 8) + 150);
 }
 
 TEST_CASE_FIXTURE(Shell, "a second process compiles nothing, and needs no NVRTC") {

@@ -246,9 +246,6 @@ double distance(const Lattice& lattice, const PlainLattice& plain) {
     return greatest;
 }
 
-std::filesystem::path data_directory() {
-    const char* const path = std::getenv("KILN_SOURCE_DIR");
-    return std::filesystem::path(path != nullptr ? path : KILN_DEFAULT_SOURCE_DIR) / "tests/data";
-}
+std::filesystem::path data_directory() { return source_directory() / "tests/data"; }
 
 } // namespace kiln::test

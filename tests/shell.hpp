@@ -25,11 +25,15 @@ public:
         return path(name);
     }
 
+    static std::string program() {
+        const char* const given = std::getenv("KILN_COMMAND");
+        return given != nullptr ? given : KILN_DEFAULT_COMMAND;
+    }
+
     [[nodiscard]] Outcome run(const Words& arguments, const Words& environment = {}) const {
-        const char* const program = std::getenv("KILN_COMMAND");
         Words command{"env", "KILN_CACHE_DIR=" + path("cache")};
         command.insert(command.end(), environment.begin(), environment.end());
-        command.emplace_back(program != nullptr ? program : KILN_DEFAULT_COMMAND);
+        command.push_back(program());
         command.insert(command.end(), arguments.begin(), arguments.end());
         const TemporaryDirectory streams;
         const int status = run_process(command, streams.path() / "out", streams.path() / "err");

@@ -53,6 +53,11 @@ std::filesystem::path shared_directory() {
     return path != nullptr ? path : KILN_DEFAULT_SHARED_DIR;
 }
 
+std::filesystem::path source_directory() {
+    const char* const path = std::getenv("KILN_SOURCE_DIR");
+    return path != nullptr ? path : KILN_DEFAULT_SOURCE_DIR;
+}
+
 std::mt19937_64 seeded_random() { return std::mt19937_64(seed()); }
 
 const std::vector<double>& awkward_values() {

@@ -25,6 +25,7 @@ inline bool on_gpu() { return engine().backend() == Backend::cuda; }
 inline bool is_interpreted() { return options_under_test().mode == Mode::interpret; }
 
 std::filesystem::path shared_directory();
+std::filesystem::path source_directory();
 
 /// Seeded by KILN_TEST_SEED, or else always alike. A failed run prints the seed.
 std::mt19937_64 seeded_random();

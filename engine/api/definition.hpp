@@ -24,6 +24,7 @@ public:
 
     [[nodiscard]] const runtime::Backend& backend() const { return *engine_->backend; }
     [[nodiscard]] runtime::ModuleStore& modules() const { return engine_->modules; }
+    [[nodiscard]] std::string_view text() const { return text_; }
     [[nodiscard]] ir::Type type() const { return type_; }
     [[nodiscard]] bool fast_math() const { return options_.fast_math; }
     [[nodiscard]] const formula::Translation& translation() const { return translation_; }

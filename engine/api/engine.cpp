@@ -45,7 +45,7 @@ std::size_t bytes_for(std::int64_t count, std::size_t element_size) {
 namespace detail {
 
 EngineState::EngineState(const EngineOptions& options)
-    : mode(options.mode), backend(choose_backend(options)),
+    : mode(options.mode), interrupt(options.interrupt), backend(choose_backend(options)),
       modules(*backend, options.cache, options.on_warning) {
     if (mode == Mode::automatic) backend->warm_up();
 }

@@ -13,6 +13,7 @@ struct EngineState {
     std::shared_ptr<const runtime::Module> module_for(const ir::Plan& plan);
 
     const Mode mode;
+    const std::atomic<bool>* const interrupt;
     const std::unique_ptr<runtime::Backend> backend;
     runtime::ModuleStore modules;
 };

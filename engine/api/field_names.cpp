@@ -29,7 +29,7 @@ bool FieldNames::has(std::string_view name) const {
 ir::Value FieldNames::meaning(std::string_view name, std::span<const ir::Value> arguments,
                               ir::Builder& builder) {
     FieldRead read;
-    if (name.size() == 1 && fields_.find(name) == nullptr) {
+    if (is_index(name)) {
         if (!arguments.empty()) refuse("'{0}' is an index; to multiply, write {0}*(...)", name);
         read.component = static_cast<Int>(index_names.find(name));
     } else {

@@ -29,9 +29,18 @@ public:
     ir::Value meaning(std::string_view name, std::span<const ir::Value> arguments,
                       ir::Builder& builder) override;
 
+    /// A field varies with the indices.
+    [[nodiscard]] bool is_independent(std::string_view name, std::string_view of) const override {
+        return is_index(name) || !is_index(of);
+    }
+
     [[nodiscard]] const std::vector<FieldRead>& reads() const { return reads_; }
 
 private:
+    [[nodiscard]] bool is_index(std::string_view name) const {
+        return name.size() == 1 && fields_.find(name) == nullptr;
+    }
+
     const field::Catalogue& fields_;
     std::vector<std::string> known_;
     std::size_t first_input_;

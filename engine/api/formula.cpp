@@ -6,10 +6,12 @@
 #include "api/listing.hpp"
 #include "api/staging.hpp"
 #include "api/strided_call.hpp"
+#include "formula/explain.hpp"
 #include "formula/lexer.hpp"
 #include "formula/semantics.hpp"
 #include "ir/small_buffer.hpp"
 #include "machine.cuh"
+#include "runtime/refuse.hpp"
 
 namespace kiln {
 namespace {
@@ -98,6 +100,13 @@ bool is_variable_name(std::string_view name, bool integer) {
     return formula::is_name(name) && !formula::is_reserved(name, integer);
 }
 
+std::vector<std::string> builtin_functions(bool integer) {
+    std::vector<std::string> names;
+    for (const formula::Builtin& builtin : formula::builtins(integer)) names.emplace_back(builtin.name);
+    std::ranges::sort(names);
+    return names;
+}
+
 AnyFormula::AnyFormula(std::shared_ptr<const Definition> definition, const std::vector<Constant>& constants)
     : definition_(std::move(definition)) {
     for (const Constant& constant : constants)
@@ -183,6 +192,20 @@ std::string AnyFormula::emit(Listing listing, List<Input> inputs, List<Array> ou
 
 std::string AnyFormula::emit(Listing listing, Reduction reduction, List<Input> inputs) const {
     return detail::print_listing(listing, *definition_, constants_, reducing(reduction, inputs));
+}
+
+std::string AnyFormula::explain(List<Number> point, std::size_t output) const {
+    const Definition& formula = *definition_;
+    if (formula.calls_app()) refuse("a formula that calls a function of the app cannot be explained");
+    formula.check_counts(point.size(), output_count());
+    if (output >= output_count())
+        refuse("the formula has no output {}, but {} from 0", output, output_count());
+    if (formula.type() == ir::Type::i64) return "";
+    std::vector<Bits> inputs;
+    for (std::size_t n = 0; n < point.size(); ++n)
+        inputs.push_back(detail::bits_of(point[n], formula.type(), variables()[n]));
+    inputs.insert(inputs.end(), constants_.begin(), constants_.end());
+    return formula::explain(formula.text(), formula.names(), formula.type(), inputs, output);
 }
 
 void AnyFormula::at(List<Number> point, std::span<Number> outputs) const {

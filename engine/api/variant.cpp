@@ -43,7 +43,8 @@ const runtime::Launcher* Variant::fetch() const {
 
 const runtime::Launcher& Variant::publish(const ir::Plan& plan,
                                           std::shared_ptr<const runtime::Module> module) const {
-    const runtime::Launcher& launcher = compiled_.emplace(*engine_.backend, plan, std::move(module));
+    const runtime::Launcher& launcher =
+        compiled_.emplace(*engine_.backend, plan, std::move(module), engine_.interrupt);
     ready_.store(&launcher, std::memory_order_release);
     return launcher;
 }
@@ -52,7 +53,9 @@ const runtime::Launcher* Variant::interpreter() const {
     if (interpreted_) return &*interpreted_;
     const ir::Plan plan = binding.plan(engine_.backend->interpreter_target());
     auto module = engine_.backend->interpret(plan);
-    return module == nullptr ? nullptr : &interpreted_.emplace(*engine_.backend, plan, std::move(module));
+    return module == nullptr
+               ? nullptr
+               : &interpreted_.emplace(*engine_.backend, plan, std::move(module), engine_.interrupt);
 }
 
 } // namespace kiln::detail

@@ -3,6 +3,7 @@ find_package(tomlplusplus 3 REQUIRED)
 
 # The command links these directly, since it also writes its own files with them.
 add_library(kiln_flow_objects OBJECT
+  ../runtime/read_file.cpp
   ../runtime/suggest.cpp
   case_file.cpp
   document.cpp

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <sstream>
 
-#include "flow/files.hpp"
+#include "runtime/read_file.hpp"
 #include "runtime/suggest.hpp"
 
 namespace kiln::flow {
@@ -36,6 +36,18 @@ bool has_deep_key(std::string_view text) {
 std::string_view trimmed(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
     return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// The likely cause of a line that is not TOML.
+std::string_view hint_for(std::string_view line) {
+    if (line.find("\u00a0") != std::string_view::npos) return "; the line has a no-break space";
+    for (std::size_t at = 1; at + 1 < line.size(); ++at) {
+        if (line[at] == ',' && std::isdigit(line[at - 1] & 0xff) != 0 &&
+            std::isdigit(line[at + 1] & 0xff) != 0)
+            return "; decimals take a '.'";
+    }
+    if (line.find('=') != std::string_view::npos) return "";
+    return trimmed(line).starts_with('[') ? "" : "; a title or a comment starts with '#'";
 }
 
 toml::table value_of(std::string_view text) {
@@ -152,7 +164,7 @@ toml::table parse_document(const std::string& path) {
         std::istringstream lines(text);
         std::string shown;
         for (std::size_t n = 0; n < line; ++n) std::getline(lines, shown);
-        refuse("{}:{}:{}: {}\n  {:.200}", path, line, column, error.description(),
+        refuse("{}:{}:{}: {}{}\n  {:.200}", path, line, column, error.description(), hint_for(shown),
                shown.substr(0, shown.find('\r')));
     }
 }

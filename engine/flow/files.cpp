@@ -4,7 +4,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <memory>
 #include <random>
 #include <utility>
 
@@ -42,19 +41,6 @@ void tidy_up_on_signals() {
         if (std::signal(number, remove_unfinished) == SIG_IGN)
             static_cast<void>(std::signal(number, SIG_IGN));
     }
-}
-
-std::string read_file(const std::string& path, std::size_t limit) {
-    const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
-    const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
-    std::string text;
-    std::array<char, 1 << 16> block{};
-    while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-        text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-        if (text.size() > limit) refuse("{} is longer than {} bytes", path, limit);
-    }
-    if (!file || std::ferror(file.get()) != 0) refuse("cannot read {}: {}", path, std::strerror(errno));
-    return text;
 }
 
 OutputFile::OutputFile(const std::string& path) : name_(path), target_(path) {

@@ -6,9 +6,6 @@
 
 namespace kiln::flow {
 
-/// Refuses a file of more than `limit` bytes.
-std::string read_file(const std::string& path, std::size_t limit = std::string::npos);
-
 /// From now on, a signal that ends the process first removes the files that are not yet whole.
 void tidy_up_on_signals();
 

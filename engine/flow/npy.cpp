@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
-#include <numeric>
 
 #include "runtime/refuse.hpp"
 
@@ -16,6 +15,7 @@ namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t max_header_bytes = 1 << 16;
+constexpr std::size_t max_values = std::size_t{1} << 48;
 
 std::string shape_text(std::span<const std::int64_t> shape) {
     return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
@@ -102,7 +102,7 @@ void write_npy_header(OutputFile& file, Element element, std::span<const std::in
     file.write(header);
 }
 
-std::vector<double> read_npy(const std::string& path, std::span<const std::int64_t> shape) {
+NpyArray read_npy(const std::string& path, std::optional<std::span<const std::int64_t>> needed) {
     std::ifstream file(path, std::ios::binary);
     if (!file) refuse("cannot read {}: {}", path, std::strerror(errno));
     const std::string header = read_header(file, path);
@@ -113,17 +113,25 @@ std::vector<double> read_npy(const std::string& path, std::span<const std::int64
                                                 &std::pair<std::string_view, Decode>::first);
     if (known == types.end())
         refuse("{} holds values of the type '{:.32}', and not booleans, integers or reals", path, type);
-    const std::vector<std::int64_t> found = parse_shape(after_key(header, "shape"));
-    if (!std::ranges::equal(found, shape)) {
-        refuse("{} has the shape {}, but the lattice needs {}{}", path, shape_text(found), shape_text(shape),
-               std::ranges::is_permutation(found, shape)
+    const std::vector<std::int64_t> shape = parse_shape(after_key(header, "shape"));
+    if (needed && !std::ranges::equal(shape, *needed)) {
+        refuse("{} has the shape {}, but the lattice needs {}{}", path, shape_text(shape),
+               shape_text(*needed),
+               std::ranges::is_permutation(shape, *needed)
                    ? "; x is the last axis, and a vector's component the first"
                    : "");
     }
 
-    const bool is_fortran = after_key(header, "fortran_order").starts_with("True");
+    const std::string_view order = after_key(header, "fortran_order");
+    const bool is_fortran = order.starts_with("True");
     const std::size_t size = type.back() - '0';
-    const auto count = std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+    std::size_t count = 1;
+    const auto overflows = [&](std::int64_t extent) {
+        return extent < 0 || __builtin_mul_overflow(count, extent, &count) || count > max_values;
+    };
+    if (std::ranges::any_of(shape, overflows) || !after_key(header, "shape").starts_with('(') ||
+        (!is_fortran && !order.starts_with("False")))
+        refuse("the header of {} is damaged", path);
     std::vector<double> values;
     std::vector<char> block(size << 16);
     while (values.size() < count) {
@@ -137,11 +145,11 @@ std::vector<double> read_npy(const std::string& path, std::span<const std::int64
             values.push_back(known->second(bits));
         }
     }
-    if (!is_fortran) return values;
+    if (!is_fortran) return {shape, std::move(values)};
     std::vector<double> ordered(count);
     for (std::int64_t place = 0; place < std::ssize(values); ++place)
         ordered[transposed(place, shape)] = values[place];
-    return ordered;
+    return {shape, std::move(ordered)};
 }
 
 } // namespace kiln::flow

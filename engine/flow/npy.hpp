@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,13 @@ namespace kiln::flow {
 /// What precedes the values of an array of doubles or 64-bit integers in C order.
 void write_npy_header(OutputFile& file, Element element, std::span<const std::int64_t> shape);
 
-/// Reads booleans, integers or reals of this shape, in either byte order, and gives them in C order.
-std::vector<double> read_npy(const std::string& path, std::span<const std::int64_t> shape);
+struct NpyArray {
+    std::vector<std::int64_t> shape;
+    std::vector<double> values; ///< In C order.
+};
+
+/// Reads booleans, integers or reals, in either order of axes and of bytes. It refuses another shape than
+/// `needed`.
+NpyArray read_npy(const std::string& path, std::optional<std::span<const std::int64_t>> needed = {});
 
 } // namespace kiln::flow

@@ -170,7 +170,8 @@ std::int64_t OutputWriter::write() const {
         const std::string path = path_of(series, step);
         if (is_picture(*series.output)) {
             OutputFile file(path);
-            write_png(file, series.functor.values(series.cells), series.extents, grey);
+            const std::vector<double> values = series.functor.values(series.cells);
+            write_png(file, heat_map(values, series.extents, Range::of(values)));
             file.commit();
         } else {
             write_array(series, path);

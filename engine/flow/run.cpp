@@ -36,7 +36,7 @@ Field upload(const Engine& engine, const std::string& name, const FieldShape& sh
 Field load(const Engine& engine, const ArrayFile& array, const std::vector<std::int64_t>& size) try {
     std::vector<std::int64_t> shape(size.rbegin(), size.rend());
     if (array.is_vector) shape.insert(shape.begin(), std::ssize(size));
-    std::vector<double> values = read_npy(array.path, shape);
+    std::vector<double> values = read_npy(array.path, shape).values;
     if (!array.is_region)
         return upload(engine, array.field, {size, array.is_vector ? std::ssize(size) : 1}, std::move(values));
     std::vector<std::uint8_t> is_inside(values.size());

@@ -148,6 +148,7 @@ private:
         } while (infix());
         if (depth_ > 0) reject_open_group();
         release(Level::either);
+        spans_.clear();
         return std::exchange(output_, {});
     }
 
@@ -161,13 +162,13 @@ private:
                 open_group({.token = token});
             } else if (token.kind == Token::Kind::name && peek(1).is("(") && peek(2).is(")")) {
                 at_ += 3;
-                return output_.push_back({.kind = Term::Kind::call, .token = token});
+                return output({.kind = Term::Kind::call, .token = token});
             } else if (token.kind == Token::Kind::name && peek(1).is("(")) {
                 ++at_;
                 open_group({.kind = Term::Kind::call, .token = token, .arguments = 1});
             } else if (token.kind == Token::Kind::name || token.kind == Token::Kind::number) {
                 const auto kind = token.kind == Token::Kind::name ? Term::Kind::name : Term::Kind::number;
-                return output_.push_back({.kind = kind, .token = take()});
+                return output({.kind = kind, .token = take()});
             } else if (token.is("[")) {
                 fail(token, "'[' lists the outputs, as the last statement; group with ( and )");
             } else if (!token.is("+")) {
@@ -200,11 +201,27 @@ private:
         return true;
     }
 
+    [[nodiscard]] std::uint32_t end_of_taken() const {
+        return tokens_[at_ - 1].offset + static_cast<std::uint32_t>(tokens_[at_ - 1].text.size());
+    }
+
+    void output(Term term) {
+        const auto operands = std::span(spans_).last(operand_count(term));
+        const bool ends_here = operands.empty() || term.kind == Term::Kind::call;
+        const Span last = operands.empty() ? Span() : operands.back();
+        term.span = {operands.empty() ? term.token.offset
+                                      : std::min(term.token.offset, operands.front().begin),
+                     ends_here ? end_of_taken() : last.end};
+        spans_.resize(spans_.size() - operands.size());
+        spans_.push_back(term.span);
+        if (term.leaves_operand) spans_.push_back(last);
+        output_.push_back(term);
+    }
+
     /// Outputs the waiting operators that bind at least as tightly as `level`.
     void release(Level level) {
-        for (; !pending_.empty() && pending_.back().level >= level; pending_.pop_back()) {
-            output_.push_back(pending_.back().term);
-        }
+        for (; !pending_.empty() && pending_.back().level >= level; pending_.pop_back())
+            output(pending_.back().term);
     }
 
     void open_group(const Term& term) {
@@ -215,7 +232,9 @@ private:
 
     void close_group() {
         release(Level::either);
-        if (pending_.back().term.kind == Term::Kind::call) output_.push_back(pending_.back().term);
+        const Term& open = pending_.back().term;
+        if (open.kind == Term::Kind::call) output(open);
+        spans_.back() = {open.token.offset, end_of_taken()};
         pending_.pop_back();
         --depth_;
     }
@@ -233,6 +252,7 @@ private:
     std::size_t depth_ = 0;
     std::vector<Pending> pending_;
     Expression output_;
+    std::vector<Span> spans_; ///< Of the values that wait for an operator.
 };
 
 } // namespace

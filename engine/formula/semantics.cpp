@@ -94,7 +94,7 @@ Value heaviside(Value x, Value at_zero) {
 
 std::vector<Builtin> real_builtins() {
     std::vector<Builtin> list = common_builtins();
-    const auto bessel = [](Op op, int order) {
+    const auto of_order = [](Op op, int order) {
         return [=](Arguments a) { return call(op, like(a[0], order), a[0]); };
     };
     // clang-format off
@@ -111,10 +111,12 @@ std::vector<Builtin> real_builtins() {
         simple("isnan", 1, [](Arguments a) { return cast(a[0] != a[0], a[0].type()); }),
         simple("isinf", 1, [](Arguments a) { return cast(abs(a[0]) == infinity(), a[0].type()); }),
         simple("isfinite", 1, [](Arguments a) { return cast(abs(a[0]) < infinity(), a[0].type()); }),
-        simple("j0", 1, bessel(Op::jn, 0)),
-        simple("j1", 1, bessel(Op::jn, 1)),
-        simple("y0", 1, bessel(Op::yn, 0)),
-        simple("y1", 1, bessel(Op::yn, 1)),
+        simple("j0", 1, of_order(Op::jn, 0)),
+        simple("j1", 1, of_order(Op::jn, 1)),
+        simple("y0", 1, of_order(Op::yn, 0)),
+        simple("y1", 1, of_order(Op::yn, 1)),
+        simple("digamma", 1, of_order(Op::polygamma, 0)),
+        {"diff", 2, nullptr},
     });
     // clang-format on
     for (auto row = static_cast<std::size_t>(ir::first_function); row < ir::all_ops().size(); ++row) {

@@ -19,7 +19,7 @@ ir::Value compare(std::string_view symbol, ir::Value a, ir::Value b); ///< Gives
 struct Builtin {
     std::string_view name;
     std::size_t arity;
-    std::function<Checked(std::span<const ir::Value>)> build;
+    std::function<Checked(std::span<const ir::Value>)> build; ///< Null for `diff`, which takes a name.
 };
 
 std::span<const Builtin> builtins(bool integer);

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <map>
 #include <numbers>
+#include <set>
 
 #include <fmt/format.h>
 #include <kiln/error.hpp>
 
+#include "formula/derivative.hpp"
 #include "formula/semantics.hpp"
 #include "formula/source.hpp"
-#include "formula/syntax.hpp"
 #include "ir/float_environment.hpp"
+#include "runtime/refuse.hpp"
 #include "runtime/suggest.hpp"
 
 namespace kiln::formula {
@@ -38,24 +40,58 @@ struct Step {
 
 struct Function {
     std::size_t arity;
+    std::set<std::size_t> varied; ///< The parameters that it differentiates by.
     std::vector<Step> body;
     std::map<std::vector<ir::NodeId>, Outcome> calls;
 };
+
+/// The name that a term differentiates by, if it is a call of `diff` with a name as its last argument.
+const Term* varied_by(const Term& term) {
+    const bool is_diff = term.kind == Term::Kind::call && term.token.text == "diff" && term.arguments == 2;
+    return is_diff && (&term - 1)->kind == Term::Kind::name ? &term - 1 : nullptr;
+}
 
 using Numbering = std::map<std::string_view, std::size_t>;
 
 class Translator {
 public:
     Translator(std::string_view text, Type type, Vocabulary* vocabulary)
-        : text_(text), type_(type), vocabulary_(vocabulary), none_(builder_.constant(Type::i64, 0)) {}
+        : text_(text), type_(type), vocabulary_(vocabulary), none_(builder_.constant(Type::i64, 0)),
+          failure_(none_) {}
 
     Translation run(std::span<const std::string> names) && {
+        std::vector<Value> outputs = results(names);
+        const std::size_t result_count = outputs.size();
+        if (failure_.id != none_.id) outputs.push_back(failure_);
+        return {finish(outputs), result_count, std::move(sites_)};
+    }
+
+    Trace trace(std::span<const std::string> names) && {
+        is_tracing_ = true;
+        std::vector<Value> outputs = results(names);
+        const std::size_t result_count = outputs.size();
+        for (const Trace::Event& event : events_) {
+            for (const ir::NodeId id : event.operands) outputs.push_back({&builder_, id});
+            outputs.push_back({&builder_, event.result});
+        }
+        ir::Program program = finish(outputs);
+        auto renumbered = program.outputs.begin() + static_cast<std::ptrdiff_t>(result_count);
+        for (Trace::Event& event : events_) {
+            for (ir::NodeId& id : event.operands) id = *renumbered++;
+            event.result = *renumbered++;
+        }
+        return {std::move(program), std::move(events_)};
+    }
+
+private:
+    std::vector<Value> results(std::span<const std::string> names) {
         declare(names);
         const Syntax syntax = parse(text_, is_integer());
-        Value failure = none_;
+        for (const Definition& definition : syntax.definitions) note_varied(definition.body);
+        for (const Expression& result : syntax.results) note_varied(result);
         const auto statement = [&](const Expression& expression) {
             const Outcome outcome = evaluate(resolve(expression, {}), {});
-            failure = first_of(failure, outcome.failure);
+            failure_ = first_of(failure_, outcome.failure);
             return outcome.value;
         };
         for (const Definition& definition : syntax.definitions) {
@@ -63,16 +99,28 @@ public:
             if (definition.is_function) {
                 define_function(definition);
             } else {
-                values_.insert_or_assign(definition.name.text, statement(definition.body));
+                const Value value = statement(definition.body);
+                values_.insert_or_assign(definition.name.text, varied_.contains(definition.name.text)
+                                                                   ? derivatives_.alias(value)
+                                                                   : value);
             }
         }
         std::vector<Value> outputs;
         std::ranges::transform(syntax.results, std::back_inserter(outputs), statement);
-        if (failure.id != none_.id) outputs.push_back(failure);
-        return {builder_.finish(outputs), syntax.results.size(), std::move(sites_)};
+        return outputs;
     }
 
-private:
+    void note_varied(const Expression& expression) {
+        for (const Term& term : expression) {
+            if (const Term* const name = varied_by(term)) varied_.insert(name->token.text);
+        }
+    }
+
+    [[nodiscard]] ir::Program finish(std::vector<Value> outputs) {
+        for (Value& output : outputs) output = derivatives_.plain(output);
+        return builder_.finish(outputs);
+    }
+
     [[nodiscard]] bool is_integer() const { return type_ == Type::i64; }
     [[noreturn]] void fail(const Token& token, std::string_view cause) const {
         fail_at(text_, token.offset, cause);
@@ -112,7 +160,14 @@ private:
             }
         }
         defining_ = definition.name.text;
-        functions_.push_back({parameters.size(), resolve(definition.body, parameters), {}});
+        std::set<std::size_t> varied;
+        for (const Term& term : definition.body) {
+            const Term* const name = varied_by(term);
+            if (name != nullptr && parameters.contains(name->token.text))
+                varied.insert(parameters[name->token.text]);
+        }
+        functions_.push_back(
+            {parameters.size(), std::move(varied), resolve(definition.body, parameters), {}});
         defining_ = {};
         function_numbers_[definition.name.text] = functions_.size() - 1;
     }
@@ -154,9 +209,30 @@ private:
     }
 
     Value foreign(const Token& name, std::span<const Value> arguments) try {
-        return vocabulary_->meaning(name.text, arguments, builder_);
+        std::vector<Value> plain;
+        for (const Value argument : arguments) plain.push_back(derivatives_.plain(argument));
+        const Value value = vocabulary_->meaning(name.text, plain, builder_);
+        foreign_inputs_.try_emplace(value.id, name.text);
+        return varied_.empty() || arguments.empty() ? value
+                                                    : derivatives_.opaque(value, name.text, arguments);
     } catch (const Error& error) {
         fail(name, error.what());
+    }
+
+    Value differentiate(const Term& call, Value value, Value by) try {
+        const Term* const name = varied_by(call);
+        if (name == nullptr || by.node().op != ir::Op::input)
+            refuse("the second argument of 'diff' is the name of a variable, a constant, a local or a "
+                   "parameter");
+        const auto check_independent = [&](Value input) {
+            const auto other = foreign_inputs_.find(input.id);
+            if (other != foreign_inputs_.end() && foreign_inputs_.contains(by.id) &&
+                !vocabulary_->is_independent(other->second, name->token.text))
+                refuse("the derivative of '{}' by '{}' is not known", other->second, name->token.text);
+        };
+        return derivatives_.differentiate(value, by, check_independent);
+    } catch (const Error& error) {
+        fail(call.token, error.what());
     }
 
     void resolve_call(Step& step, const Numbering& parameters) {
@@ -222,7 +298,7 @@ private:
         return {result.value, failure};
     }
 
-    Outcome call_function(Function& function, std::span<const Value> arguments, const Token& name) {
+    Outcome call_function(Function& function, std::vector<Value> arguments, const Token& name) {
         std::vector<ir::NodeId> key;
         std::ranges::transform(arguments, std::back_inserter(key), &Value::id);
         if (const auto known = function.calls.find(key); known != function.calls.end()) return known->second;
@@ -233,6 +309,7 @@ private:
         }
         if (++depth_ > max_call_depth)
             fail(name, fmt::format("functions call each other more than {} deep", max_call_depth));
+        for (const std::size_t n : function.varied) arguments[n] = derivatives_.alias(arguments[n]);
         const Outcome outcome = evaluate(function.body, arguments);
         --depth_;
         if (vocabulary_ == nullptr || vocabulary_->is_pure()) function.calls[std::move(key)] = outcome;
@@ -249,9 +326,10 @@ private:
         }
         if (step.is_foreign) return {foreign(name, arguments), failure};
         if (step.function) {
-            const Outcome outcome = call_function(functions_[*step.function], arguments, name);
+            const Outcome outcome = call_function(functions_[*step.function], std::move(arguments), name);
             return {outcome.value, first_of(failure, outcome.failure)};
         }
+        if (name.text == "diff") return {differentiate(*step.term, arguments[0], arguments[1]), failure};
         if (name.text == "if") {
             const Value chosen =
                 select(cast(arguments[0], Type::boolean), operands[1].failure, operands[2].failure);
@@ -269,6 +347,11 @@ private:
         };
         for (const Step& step : steps) {
             const Term& term = *step.term;
+            std::vector<ir::NodeId> operands;
+            if (is_tracing_) {
+                for (const Outcome& operand : std::span(stack).last(operand_count(term)))
+                    operands.push_back(operand.value.id);
+            }
             if (step.value) {
                 stack.push_back({*step.value, none_});
             } else if (step.parameter) {
@@ -295,6 +378,9 @@ private:
                 stack.push_back({term.leaves_operand ? link.value : cast(link.value, type_), link.failure});
                 if (term.leaves_operand) stack.push_back({b.value, none_});
             }
+            if (is_tracing_ && term.kind != Term::Kind::comparison && term.kind != Term::Kind::name &&
+                !step.function)
+                events_.push_back({term, std::move(operands), stack.back().value.id});
         }
         return stack.back();
     }
@@ -303,7 +389,13 @@ private:
     Type type_;
     Vocabulary* vocabulary_;
     ir::Builder builder_;
+    Derivatives derivatives_{builder_};
     Value none_;
+    Value failure_;
+    std::set<std::string_view> varied_; ///< The names that anything is differentiated by.
+    std::map<ir::NodeId, std::string_view> foreign_inputs_;
+    bool is_tracing_ = false;
+    std::vector<Trace::Event> events_;
     std::map<std::string_view, Value> values_;
     Numbering function_numbers_;
     std::vector<Function> functions_;
@@ -319,6 +411,11 @@ Translation translate(std::string_view text, std::span<const std::string> names,
                       Vocabulary* vocabulary) {
     const ir::FloatEnvironment ieee;
     return Translator(text, type, vocabulary).run(names);
+}
+
+Trace trace(std::string_view text, std::span<const std::string> names, Type type) {
+    const ir::FloatEnvironment ieee;
+    return Translator(text, type, nullptr).trace(names);
 }
 
 } // namespace kiln::formula

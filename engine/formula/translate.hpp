@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formula/syntax.hpp"
 #include "ir/builder.hpp"
 
 namespace kiln::formula {
@@ -38,10 +39,28 @@ public:
     /// throws an Error, that is given the name's place in the text.
     virtual ir::Value meaning(std::string_view name, std::span<const ir::Value> arguments,
                               ir::Builder& builder) = 0;
+    /// Whether `diff` may take one of its names as constant while another varies.
+    [[nodiscard]] virtual bool is_independent(std::string_view /*name*/, std::string_view /*of*/) const {
+        return true;
+    }
 };
 
 /// Turns a formula over `names` into a program that computes in `type`. Throws Error.
 Translation translate(std::string_view text, std::span<const std::string> names, ir::Type type,
                       Vocabulary* vocabulary = nullptr);
+
+/// A program whose outputs are the formula's results, and then the values of its subexpressions.
+struct Trace {
+    struct Event {
+        Term term;
+        std::vector<ir::NodeId> operands;
+        ir::NodeId result;
+    };
+
+    ir::Program program;
+    std::vector<Event> events; ///< In the order of computing. Their nodes are among the outputs.
+};
+
+Trace trace(std::string_view text, std::span<const std::string> names, ir::Type type);
 
 } // namespace kiln::formula

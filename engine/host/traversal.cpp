@@ -96,7 +96,7 @@ Unsigned RowModule::run(const Stage& stage, const runtime::Launch& launch) {
         const ir::FloatEnvironment ieee;
         const Int first = task * segments / tasks;
         Cursor at(launch, axes, first);
-        for (Int left = (task + 1) * segments / tasks - first; left > 0;) {
+        for (Int left = (task + 1) * segments / tasks - first; left > 0 && !launch.is_interrupted();) {
             // Short rows are gathered in the scratch space, and folded together.
             const Int start = at.point();
             Int filled = 0;

@@ -76,6 +76,11 @@ constexpr OpInfo library(std::string_view name, int cost, int max_ulps, F /*mean
             "",   max_ulps, vector};
 }
 
+constexpr OpInfo with_slopes(OpInfo row, std::string_view slopes) {
+    row.slopes = slopes;
+    return row;
+}
+
 constexpr bool sound = false;
 constexpr bool overflows_early = true;
 
@@ -89,22 +94,27 @@ KILN_WITH_FMA double fused_cos(double x) { return cos_of(x); }
 #define KILN_PARAMETERS_1(T) (T a)
 #define KILN_PARAMETERS_2(T) (T a, T b)
 #define KILN_PARAMETERS_3(T) (T a, T b, T c)
-#define KILN_EXACT(name, arity, cost, callee)                                                                \
-    exact(#name, arity, cost, reals([] KILN_PARAMETERS_##arity(auto) { return KILN_CALL_##arity(callee); }), \
-          #callee),
-#define KILN_OWN(name, cost, ulps) library(#name, cost, ulps, [](double x) { return fused_##name(x); }),
-#define KILN_LIBRARY(name, arity, cost, ulps, callee)                                                        \
-    library(                                                                                                 \
-        #name, cost, ulps, [] KILN_PARAMETERS_##arity(double) { return KILN_CALL_##arity(callee); },         \
-        #callee),
+#define KILN_EXACT(name, arity, cost, callee, slopes)                                                        \
+    with_slopes(exact(#name, arity, cost,                                                                    \
+                      reals([] KILN_PARAMETERS_##arity(auto) { return KILN_CALL_##arity(callee); }),         \
+                      #callee),                                                                              \
+                slopes),
+#define KILN_OWN(name, cost, ulps, slopes)                                                                   \
+    with_slopes(library(#name, cost, ulps, [](double x) { return fused_##name(x); }), slopes),
+#define KILN_LIBRARY(name, arity, cost, ulps, callee, slopes)                                                \
+    with_slopes(library(                                                                                     \
+                    #name, cost, ulps,                                                                       \
+                    [] KILN_PARAMETERS_##arity(double) { return KILN_CALL_##arity(callee); }, #callee),      \
+                slopes),
 // The "finz" variants give the same bits at every vector width, whatever the other lanes hold.
-#define KILN_SLEEF(name, arity, cost, ulps, accuracy, early)                                                 \
-    library(#name, cost, ulps, [] KILN_PARAMETERS_##arity(double) {                                          \
-        if (!cpu_has_fma()) return KILN_CALL_##arity(name);                                                  \
-        const double value = KILN_CALL_##arity(Sleef_finz_##name##d1_##accuracy##purecfma);                  \
-        return early && std::isinf(value) ? KILN_CALL_##arity(name) : value;                                 \
-    },                                                                                                       \
-            "", {#name, #accuracy, early}),
+#define KILN_SLEEF(name, arity, cost, ulps, accuracy, early, slopes)                                         \
+    with_slopes(library(#name, cost, ulps, [] KILN_PARAMETERS_##arity(double) {                              \
+                    if (!cpu_has_fma()) return KILN_CALL_##arity(name);                                      \
+                    const double value = KILN_CALL_##arity(Sleef_finz_##name##d1_##accuracy##purecfma);      \
+                    return early && std::isinf(value) ? KILN_CALL_##arity(name) : value;                     \
+                },                                                                                           \
+                        "", {#name, #accuracy, early}),                                                      \
+                slopes),
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
@@ -119,15 +129,15 @@ constexpr std::array table{
           "kiln::reinterpret<kiln::Int>({0})", "kiln::reinterpret<double>({0})"),
 
     // Integer arithmetic wraps, and a/0 is 0. Who needs a check builds one from these rows.
-    exact("neg", 1, 1, reals([](auto a) { return -a; }), "-{0}"),
-    exact("add", 2, 1, numbers([](auto a, auto b) { return a + b; }, [](Int a, Int b) { return wrapping_add(a, b); }),
-          "{0} + {1}", "kiln::wrapping_add({0}, {1})"),
-    exact("sub", 2, 1, numbers([](auto a, auto b) { return a - b; }, [](Int a, Int b) { return wrapping_sub(a, b); }),
-          "{0} - {1}", "kiln::wrapping_sub({0}, {1})"),
-    exact("mul", 2, 1, numbers([](auto a, auto b) { return a * b; }, [](Int a, Int b) { return wrapping_mul(a, b); }),
-          "{0} * {1}", "kiln::wrapping_mul({0}, {1})"),
-    exact("div", 2, 12, numbers([](auto a, auto b) { return a / b; }, [](Int a, Int b) { return wrapping_div(a, b); }),
-          "{0} / {1}", "kiln::wrapping_div({0}, {1})"),
+    with_slopes(exact("neg", 1, 1, reals([](auto a) { return -a; }), "-{0}"), "-1"),
+    with_slopes(exact("add", 2, 1, numbers([](auto a, auto b) { return a + b; }, [](Int a, Int b) { return wrapping_add(a, b); }),
+          "{0} + {1}", "kiln::wrapping_add({0}, {1})"), "[1, 1]"),
+    with_slopes(exact("sub", 2, 1, numbers([](auto a, auto b) { return a - b; }, [](Int a, Int b) { return wrapping_sub(a, b); }),
+          "{0} - {1}", "kiln::wrapping_sub({0}, {1})"), "[1, -1]"),
+    with_slopes(exact("mul", 2, 1, numbers([](auto a, auto b) { return a * b; }, [](Int a, Int b) { return wrapping_mul(a, b); }),
+          "{0} * {1}", "kiln::wrapping_mul({0}, {1})"), "[b, a]"),
+    with_slopes(exact("div", 2, 12, numbers([](auto a, auto b) { return a / b; }, [](Int a, Int b) { return wrapping_div(a, b); }),
+          "{0} / {1}", "kiln::wrapping_div({0}, {1})"), "[1/b, -r/b]"),
 
     comparison("lt", [](auto a, auto b) { return a < b; }, "{0} < {1}"),
     comparison("le", [](auto a, auto b) { return a <= b; }, "{0} <= {1}"),
@@ -144,7 +154,7 @@ constexpr std::array table{
     // For an operand between 2^-100 and 2^100 in size. A GPU then needs no branch; for others it may differ.
     exact("moderate_reciprocal", 1, 8, reals([](auto a) { return moderate_reciprocal(a); }), "kiln::moderate_reciprocal({0})"),
     exact("moderate_root", 1, 8, reals([](auto a) { return moderate_root(a); }), "kiln::moderate_root({0})"),
-    exact("copysign", 2, 1, reals([](auto a, auto b) { return std::copysign(a, b); })),
+    with_slopes(exact("copysign", 2, 1, reals([](auto a, auto b) { return std::copysign(a, b); })), "[sign(a)*copysign(1, b), 0]"),
     exact("ipow", 2, 100, integers([](Int a, Int b) { return ipow(a, b); }), "kiln::ipow({0}, {1})"),
     predicate("ipow_overflows", 100, integers([](Int a, Int b) { return ipow_overflows(a, b); }), "kiln::ipow_overflows({0}, {1})"),
 
@@ -160,7 +170,7 @@ constexpr bool is_row(Op op, std::string_view name) {
     return table[static_cast<std::size_t>(op)].name == name;
 }
 static_assert(is_row(Op::div, "div") && is_row(Op::copysign, "copysign") && is_row(Op::fma, "fma") &&
-                  is_row(Op::fmod, "fmod") && is_row(Op::yn, "yn"),
+                  is_row(Op::fmod, "fmod") && is_row(Op::cbrt, "cbrt"),
               "the table follows the order of Op");
 
 } // namespace

@@ -53,6 +53,9 @@ enum class Op : std::uint8_t {
     pow,
     jn,
     yn,
+    polygamma,
+    hypot,
+    cbrt,
 };
 
 /// What an operation computes. Unused operands are ignored.
@@ -76,6 +79,8 @@ struct OpInfo {
     std::string_view c_integer; ///< The same on integers; c_real if empty.
     int max_ulps = 0;           ///< Between the host and the GPU, in double.
     VectorFunction vector;
+    std::string_view slopes =
+        {}; ///< As in functions.inc. Empty if formulas never apply it to reals, or it is constant in pieces.
 };
 
 std::span<const OpInfo> all_ops();

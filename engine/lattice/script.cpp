@@ -105,6 +105,20 @@ public:
         return builder.input(known->second, ir::Type::f64);
     }
 
+    /// Places, times and constants are given. The moments and fields depend on the first two, and all else
+    /// may depend on anything.
+    [[nodiscard]] bool is_independent(std::string_view name, std::string_view of) const override {
+        const auto is_place = [&](std::string_view word) {
+            return entry(word) != nullptr && entry(word)->scope == Scope::place;
+        };
+        const Entry* const row = entry(name);
+        if (is_place(name) || names_.constants.contains(name)) return true;
+        if (row == nullptr) return !is_place(of);
+        if (row->scope == Scope::boundary) return entry(of) == nullptr || entry(of)->scope == Scope::boundary;
+        return row->kind == Kind::weight || row->kind == Kind::lattice_velocity ||
+               row->kind == Kind::direction || row->kind == Kind::sound_speed_squared;
+    }
+
 private:
     [[nodiscard]] const Entry* entry(std::string_view name) const {
         const auto* const found = std::ranges::find(entries, name, &Entry::name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <memory>
 #include <string>
 
@@ -16,7 +18,9 @@ struct Launch {
     std::span<const ir::Bits> slots;
     std::span<Partial> partials; ///< Receives the reduction of each output, if the plan reduces.
     Stream stream;
+    const std::atomic<bool>* interrupt = nullptr; ///< Once it is set, the rest may be left undone.
 
+    [[nodiscard]] bool is_interrupted() const { return interrupt != nullptr && *interrupt; }
     [[nodiscard]] Int extent(int axis) const { return ir::from_bits<Int>(slots[axis]); }
 
     [[nodiscard]] Int points(ir::Axes axes) const {

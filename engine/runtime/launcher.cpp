@@ -47,8 +47,9 @@ void Prologue::operator()(std::span<const Bits> parameters, Bits* results) const
     std::ranges::copy(results_, results);
 }
 
-Launcher::Launcher(const Backend& backend, const ir::Plan& plan, std::shared_ptr<const Module> module)
-    : backend_(backend), module_(std::move(module)), prologue_(plan.prologue),
+Launcher::Launcher(const Backend& backend, const ir::Plan& plan, std::shared_ptr<const Module> module,
+                   const std::atomic<bool>* interrupt)
+    : backend_(backend), module_(std::move(module)), interrupt_(interrupt), prologue_(plan.prologue),
       first_parameter_(plan.first_parameter), slot_count_(plan.slot_count) {
     for (std::size_t n = 0; n + 1 < plan.stages.size(); ++n) {
         const std::vector<Access>& columns = plan.stages[n].outputs;
@@ -126,7 +127,9 @@ std::optional<Failure> Launcher::run(std::span<Bits> slots, std::span<const Bits
     for (int axis = 0; axis < max_axes;) {
         Extents box{};
         for (int a = 0; a < max_axes; ++a) slots[a] = box[a] = std::min(largest[a], whole[a] - origin[a]);
-        const Unsigned word = module_->launch({slots, partials, stream});
+        const Launch launch{slots, partials, stream, interrupt_};
+        const Unsigned word = module_->launch(launch);
+        if (launch.is_interrupted()) throw Error(Error::Kind::interrupted, "interrupted");
         if (word != no_failure) {
             const Int point = index_in_whole(static_cast<Int>(word >> 32), box, origin, whole);
             if (!failure || point < failure->point) failure = {point, static_cast<Int>(word & 0xffffffff)};

@@ -34,7 +34,8 @@ struct Failure {
 /// module and the cap on tables can take, and launches each.
 class Launcher {
 public:
-    Launcher(const Backend& backend, const ir::Plan& plan, std::shared_ptr<const Module> module);
+    Launcher(const Backend& backend, const ir::Plan& plan, std::shared_ptr<const Module> module,
+             const std::atomic<bool>* interrupt = nullptr);
 
     [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
 
@@ -60,6 +61,7 @@ private:
 
     const Backend& backend_;
     std::shared_ptr<const Module> module_;
+    const std::atomic<bool>* interrupt_;
     Prologue prologue_;
     ir::Slot first_parameter_;
     ir::Slot slot_count_;

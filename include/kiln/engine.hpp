@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include <kiln/buffer.hpp>
@@ -37,6 +38,9 @@ struct EngineOptions {
     /// Told of trouble that changes no result, such as a cache that cannot be written. Any thread may call
     /// it.
     std::function<void(std::string_view)> on_warning = {};
+    /// While this flag is set, a formula's calls over many points stop early and throw. A signal handler may
+    /// set it. It must outlive the engine's formulas.
+    const std::atomic<bool>* interrupt = nullptr;
 };
 
 struct Statistics {

@@ -20,6 +20,7 @@ public:
         unavailable, ///< This machine lacks a GPU, a driver or a compiler that the call needs.
         memory,      ///< An allocation failed.
         internal,    ///< A compiler or the driver failed. The message has its log.
+        interrupted, ///< EngineOptions::interrupt was set.
     };
 
     Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

@@ -15,6 +15,18 @@ constexpr std::size_t max_formula_bytes = std::size_t{1} << 20;
 /// Whether `name` is spelled as a name, and is not one of the language's reserved words.
 KILN_API bool is_variable_name(std::string_view name, bool integer = false);
 
+/// Their names, in alphabetical order.
+KILN_API std::vector<std::string> builtin_functions(bool integer = false);
+
+/// What a formula mentions and does not define, in the order of first use.
+struct FreeNames {
+    std::vector<std::string> values;    ///< With `pi`.
+    std::vector<std::string> functions; ///< With the built-in ones.
+};
+
+/// Checks only the grammar.
+KILN_API FreeNames free_names(std::string_view text, bool integer = false);
+
 /// The value that a real or an integer formula sees at one of an axis's points.
 KILN_API Number coordinate(const Axis& axis, std::int64_t index, bool integer = false);
 
@@ -121,6 +133,10 @@ public:
 
     /// One point, on the calling thread and with no compiler.
     void at(List<Number> point, std::span<Number> outputs) const;
+
+    /// Why an output is NaN or infinite at a point: the subexpression where that arises, with its place and
+    /// its operands' values. Empty if the output is finite.
+    [[nodiscard]] std::string explain(List<Number> point, std::size_t output = 0) const;
 
     /// How many points `inputs` describe.
     [[nodiscard]] std::int64_t point_count(List<Input> inputs) const;

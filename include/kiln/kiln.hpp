@@ -3,6 +3,7 @@
 
 #include <kiln/buffer.hpp>
 #include <kiln/cache.hpp>
+#include <kiln/deck.hpp>
 #include <kiln/embed.hpp>
 #include <kiln/engine.hpp>
 #include <kiln/error.hpp>

@@ -158,3 +158,8 @@ def test_gradients_are_not_dropped_silently():
     torch = pytest.importorskip("torch")
     with pytest.raises(TypeError, match="no gradients"):
         kiln.evaluate("x", x=torch.ones(2, requires_grad=True))
+
+
+def test_diff():
+    x = np.linspace(0, 1, 5)
+    assert np.allclose(kiln.evaluate("diff(a*sin(x), x)", a=2.0, x=x), 2 * np.cos(x))

@@ -17,6 +17,7 @@ void formula_suite(Report& report) {
     time_throughput(report, cases, peers);
     time_shapes(report, peers.front());
     time_latency(report, cases, peers.front());
+    time_repl(report);
 }
 
 void move_suite(Report& report) {

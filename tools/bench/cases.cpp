@@ -6,12 +6,12 @@
 
 #include "bench/embedded.hpp"
 #include "cli/console.hpp"
-#include "flow/files.hpp"
+#include "runtime/read_file.hpp"
 
 namespace kiln::bench {
 
 std::vector<Case> load_cases(const std::string& path) {
-    std::istringstream lines(path.empty() ? std::string(embedded::formulas_jsonl) : flow::read_file(path));
+    std::istringstream lines(path.empty() ? std::string(embedded::formulas_jsonl) : read_file(path));
     std::vector<Case> cases;
     int number = 1;
     for (std::string line; std::getline(lines, line); ++number) {

@@ -14,4 +14,6 @@ void time_shapes(Report& report, const Peer& compiled);
 /// The cost of a launch, of a compile and of a cache hit.
 void time_latency(Report& report, const std::vector<Case>& cases, const Peer& compiled);
 
+void time_repl(Report& report);
+
 } // namespace kiln::bench

@@ -9,7 +9,7 @@
 #include "bench/process.hpp"
 #include "bench/temporary_directory.hpp"
 #include "cli/console.hpp"
-#include "flow/files.hpp"
+#include "runtime/read_file.hpp"
 
 namespace kiln::bench {
 namespace {
@@ -39,7 +39,7 @@ void Peer::build(const std::string& name, std::vector<std::string> command, cons
                                          "-std=c++20", "-O3", "-o", output});
     if (const int status = run_process(command, directory / "out", directory / "log"); status != 0) {
         refuse("cannot build the peer {}: {} ended with status {}\n{:.2000}", name, command.front(), status,
-               flow::read_file(directory / "log"));
+               read_file(directory / "log"));
     }
 }
 
@@ -68,7 +68,7 @@ std::string Peer::app_for_linking() {
     const TemporaryDirectory directory;
     build("an app", {"nvcc", "-fatbin", "-rdc=true", "-gencode=arch=compute_75,code=lto_75"},
           {{"app.cu", embedded::app_cu}}, directory.path() / "app.fatbin");
-    return flow::read_file(directory.path() / "app.fatbin");
+    return read_file(directory.path() / "app.fatbin");
 }
 
 Peer Peer::native(const Engine& engine, const std::vector<Case>& cases) {
@@ -96,7 +96,7 @@ Peer Peer::plain_moves(const Engine& engine) {
 Peer Peer::pvfmm(const std::string& file) {
     return {"pvfmm",
             {"nvcc", "-Xcompiler", "-fPIC", "-arch=native"},
-            {{"pvfmm.cu", flow::read_file(file)}, {"fmm_pts_gpu.hpp", ""}}};
+            {{"pvfmm.cu", read_file(file)}, {"fmm_pts_gpu.hpp", ""}}};
 }
 
 Peer Peer::lbmpy(const std::string& python, const LatticeOptions& box) {
@@ -107,13 +107,13 @@ Peer Peer::lbmpy(const std::string& python, const LatticeOptions& box) {
     if (const int status = run_process(command, directory.path() / "out", directory.path() / "log");
         status != 0)
         refuse("cannot run lbmpy: {} ended with status {}\n{:.2000}", python, status,
-               flow::read_file(directory.path() / "log"));
+               read_file(directory.path() / "log"));
     // The fast arithmetic is lbmpy's default. Unlike -ffast-math, these flags do not change the process's
     // rounding.
     return {"lbmpy",
             {"g++", "-fPIC", "-march=native", "-fopenmp", "-fassociative-math", "-freciprocal-math",
              "-fno-signed-zeros", "-fno-trapping-math", "-ffinite-math-only"},
-            {{"lbmpy.cpp", flow::read_file(directory.path() / "out")}}};
+            {{"lbmpy.cpp", read_file(directory.path() / "out")}}};
 }
 
 Peer Peer::amrex(const std::string& prefix, const std::vector<Case>& cases, bool on_gpu) {

@@ -18,8 +18,8 @@ struct Column {
         words.push_back(integer ? number.integer() : std::bit_cast<std::int64_t>(number.real()));
     }
 
-    [[nodiscard]] Array array() {
-        Array view(words);
+    [[nodiscard]] ConstArray array() const {
+        ConstArray view(words);
         view.element = integer ? Element::i64 : Element::f64;
         return view;
     }

@@ -4,8 +4,8 @@
 
 namespace kiln::cli {
 
-Engine make_engine(Backend backend, Mode mode) {
-    return Engine({.backend = backend, .mode = mode, .on_warning = warn});
+Engine make_engine(Backend backend, Mode mode, const std::atomic<bool>* interrupt) {
+    return Engine({.backend = backend, .mode = mode, .on_warning = warn, .interrupt = interrupt});
 }
 
 StatsFile::StatsFile(const std::string& path) {

@@ -5,7 +5,8 @@
 
 namespace kiln::cli {
 
-Engine make_engine(Backend backend, Mode mode = Mode::automatic);
+Engine make_engine(Backend backend, Mode mode = Mode::automatic,
+                   const std::atomic<bool>* interrupt = nullptr);
 
 inline std::string_view name_of(Backend backend) { return backend == Backend::cuda ? "cuda" : "host"; }
 

@@ -6,6 +6,9 @@
 
 namespace kiln::cli {
 
-inline void warn(std::string_view message) { fmt::print(stderr, "kiln: {}\n", message); }
+inline void warn(std::string_view message) {
+    static_cast<void>(std::fflush(stdout));
+    fmt::print(stderr, "kiln: {}\n", message);
+}
 
 } // namespace kiln::cli

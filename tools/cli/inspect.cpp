@@ -15,14 +15,9 @@ std::string describe(const CacheUsage& usage) {
 } // namespace
 
 void emit(const ProblemOptions& options, Listing listing) {
-    const Problem problem(make_engine(Backend::host), options);
-    const AnyFormula& formula = problem.formula();
-    Array output;
-    output.size = problem.point_count();
-    output.element = problem.element();
-    fmt::print("{}", options.reduction ? formula.emit(listing, *options.reduction, problem.inputs())
-                                       : formula.emit(listing, problem.inputs(),
-                                                      std::vector(formula.output_count(), output)));
+    const Problem problem = read_problem(make_engine(Backend::host), options);
+    fmt::print("{}", options.reduction ? problem.formula.emit(listing, *options.reduction, problem.inputs)
+                                       : problem.emit(listing));
 }
 
 void show_cache() {

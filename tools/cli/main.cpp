@@ -6,7 +6,9 @@
 #include "bench/bench.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/results.hpp"
 #include "flow/files.hpp"
+#include "repl/repl.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -60,6 +62,12 @@ void add_problem_options(CLI::App& app, ProblemOptions& options) {
     app.add_option_function<std::string>(
         "formula", [&](const std::string& text) { options.text = text; }, "The formula");
     app.add_option("--file", options.file, "Read the formula from a file")->type_name("FILE");
+    CLI::Option* const deck =
+        app.add_option("--deck", options.deck, "Take the formula and its constants from a WarpX deck")
+            ->type_name("FILE");
+    deck->needs(app.add_option("--key", options.key, "The deck's function or constant")
+                    ->type_name("NAME")
+                    ->needs(deck));
     repeated("--const", options.constants, "a=1.5", "A named constant");
     repeated("--at", options.at, "x=1", "A variable with one value");
     CLI::Option* const grid = repeated("--grid", options.grid, "x=LO:HI:N",
@@ -73,7 +81,7 @@ void add_problem_options(CLI::App& app, ProblemOptions& options) {
                            {"max", Reduction::max},
                            {"mean", Reduction::mean}},
                           "Give one value for all the points");
-    app.add_flag("--integer", options.integer, "Compute in 64-bit integers");
+    app.add_flag("--integer", options.integer, "Compute in 64-bit integers")->excludes(deck);
     app.add_flag("--float", options.formula.float_arithmetic, "Compute in float");
     app.add_flag("--fast-math", options.formula.fast_math, "Allow fused multiply-adds and reciprocals");
     repeated("--freeze", options.formula.frozen, "NAME", "Compile a constant into the code");
@@ -133,6 +141,23 @@ int run(int argc, char** argv) {
     add_compute_options(evaluating, compute);
     evaluating.callback([&] { eval(compute, problem, out); });
 
+    CLI::App& checking = *app.add_subcommand("deck", "List and check the functions of a WarpX input deck");
+    checking.add_option("deck", problem.deck, "The deck")->type_name("FILE")->required();
+    checking.add_option("--const", problem.constants, "Replace one of its constants")
+        ->type_name("a=1.5")
+        ->allow_extra_args(false);
+    add_compute_options(checking, compute);
+    checking.callback([&] { check_deck(compute, problem); });
+
+    std::string script;
+    CLI::App& exploring =
+        *app.add_subcommand("repl", "Explore formulas; this is what kiln does with no command");
+    exploring.add_option("script", script, "Run these lines instead of standard input's")->type_name("FILE");
+    exploring.add_option("--deck", problem.deck, "Start with a WarpX deck's constants and functions")
+        ->type_name("FILE");
+    add_compute_options(exploring, compute);
+    exploring.callback([&] { repl::run(compute, script, problem.deck); });
+
     CaseOptions flow_case;
     CLI::App& running = *app.add_subcommand("run", "Run a flow case");
     running.add_option("case", flow_case.file, "The case file")->type_name("CASE.toml")->required();
@@ -159,7 +184,7 @@ int run(int argc, char** argv) {
     add_kernel_options(emitting, flow_case, kernel);
     emitting.callback([&] {
         flow_case.file = problem.text.value_or("");
-        const bool is_case = flow_case.file.ends_with(".toml");
+        const bool is_case = extension_of(flow_case.file) == ".toml";
         refuse_misplaced(emitting, is_case);
         is_case ? emit_case(flow_case, kernel, listing.value_or(usual))
                 : emit(problem, listing.value_or(usual));
@@ -190,7 +215,7 @@ int run(int argc, char** argv) {
     add_compute_options(timing, compute);
     timing.callback([&] { bench::run(compute, bench); });
 
-    for (CLI::App* const command : {&evaluating, &running, &emitting, &timing}) {
+    for (CLI::App* const command : {&evaluating, &checking, &exploring, &running, &emitting, &timing}) {
         for (CLI::Option* const option : command->get_options()) option->transform(unmarked);
     }
     std::vector<std::string> reversed;
@@ -202,7 +227,7 @@ int run(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         refuse("{}\nSee kiln --help.", unmarked(error.what()));
     }
-    if (app.get_subcommands().empty()) fmt::print("{}", app.help());
+    if (app.get_subcommands().empty()) repl::run(compute, "", "");
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
         refuse("cannot write the output: {}", std::strerror(errno));
     return 0;

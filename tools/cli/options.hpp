@@ -20,6 +20,8 @@ struct ComputeOptions {
 struct ProblemOptions {
     std::optional<std::string> text;
     std::string file;
+    std::string deck;
+    std::string key;
     std::vector<std::string> constants;
     std::vector<std::string> at;
     std::vector<std::string> grid;
@@ -33,5 +35,12 @@ struct CaseOptions {
     std::string file;
     std::vector<std::string> settings;
 };
+
+/// The two sides of "name=value". `form` shows how the option is written.
+std::pair<std::string, std::string> split_name(const std::string& argument, std::string_view option,
+                                               std::string_view form);
+
+/// With each of --const applied.
+Deck read_deck(const std::string& file, const std::vector<std::string>& constants);
 
 } // namespace kiln::cli

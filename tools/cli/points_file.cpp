@@ -9,7 +9,8 @@
 
 #include "cli/console.hpp"
 #include "cli/csv_rows.hpp"
-#include "flow/files.hpp"
+#include "cli/text.hpp"
+#include "runtime/read_file.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -17,21 +18,6 @@ namespace {
 using Row = CsvRows::Row;
 
 constexpr std::size_t max_lines_above_points = 1000;
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-    std::string result;
-    std::size_t done = 0;
-    for (std::size_t at = text.find(from); at != std::string::npos;
-         done = at + from.size(), at = text.find(from, done)) {
-        result.append(text, done, at - done).append(to);
-    }
-    if (done > 0) text = result.append(text, done);
-}
-
-std::string_view trimmed(std::string_view text, std::string_view blanks = " \t") {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
 
 template <class T> std::optional<T> parse_whole(std::string_view text) {
     T value{};
@@ -75,21 +61,19 @@ std::string_view name_in(std::string_view cell) {
 } // numpy.savetxt starts with '#'.
 
 std::set<std::string_view> words_of(std::string_view formula) {
-    const auto in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
     std::set<std::string_view> words;
     for (const auto* at = formula.begin(); at != formula.end();) {
-        const auto* const end = std::find_if_not(at, formula.end(), in_name);
+        const auto* const end = std::find_if_not(at, formula.end(), is_in_name);
         if (is_variable_name({at, end})) words.emplace(at, end);
-        at = std::find_if(end, formula.end(), in_name);
+        at = std::find_if(end, formula.end(), is_in_name);
     }
     return words;
 }
 
-bool has_number(const Row& row) {
-    return std::ranges::any_of(row.cells, [](const std::string& cell) {
-        return parse_cell(cell, false, false) || parse_cell(cell, false, true);
-    });
+bool is_number(std::string_view cell) {
+    return parse_cell(cell, false, false) || parse_cell(cell, false, true);
 }
+bool has_number(const Row& row) { return std::ranges::any_of(row.cells, is_number); }
 
 struct Header {
     Row row;
@@ -120,18 +104,58 @@ Header find_header(std::string_view text, char delimiter, const std::set<std::st
     return best;
 }
 
+/// Which cells of a row are numbers.
+std::vector<bool> pattern_of(const Row& row) {
+    std::vector<bool> pattern;
+    std::ranges::transform(row.cells, std::back_inserter(pattern), is_number);
+    while (!pattern.empty() && !pattern.back()) pattern.pop_back();
+    return pattern;
+}
+
+/// For want of a formula: the names stand above the first row that has its numbers where a typical row has.
+Header guess_header(std::string_view text, char delimiter) {
+    std::vector<Row> rows;
+    std::vector<std::size_t> points;
+    CsvRows reader(text, delimiter);
+    for (const Row* row = reader.next(); row != nullptr && row->line <= max_lines_above_points;
+         row = reader.next()) {
+        if (!is_comment(*row) && has_number(*row)) points.push_back(rows.size());
+        rows.push_back(*row);
+    }
+    if (points.empty()) return {};
+    const Row& typical = rows[points[points.size() / 2]];
+    const std::vector<bool> pattern = pattern_of(typical);
+    const auto filled = [](const Row& row) {
+        return std::ranges::count_if(row.cells,
+                                     [](const std::string& cell) { return !name_in(cell).empty(); });
+    };
+    const auto rank = [&](const Row& row) {
+        return std::pair(filled(row) == filled(typical), !is_comment(row));
+    };
+    Header header{{}, std::ranges::count(pattern, true)};
+    for (const Row& row : rows) {
+        if (!is_comment(row) && pattern_of(row) == pattern && !header.row.cells.empty()) break;
+        if (!has_number(row) && filled(row) >= header.mentioned &&
+            (header.row.cells.empty() || rank(row) >= rank(header.row)))
+            header.row = row;
+    }
+    return header.row.cells.empty() ? Header() : header;
+}
+
 } // namespace
 
 PointsFile::PointsFile(std::string path, std::string_view formula)
-    : path_(std::move(path)), text_(flow::read_file(path_)) {
+    : path_(std::move(path)), text_(read_file(path_)) {
     if (text_.find('\0') != std::string::npos) refuse("{} is not UTF-8 text; save it as CSV in UTF-8", path_);
     replace_all(text_, "\ufeff", "");
     replace_all(text_, "\u00a0", " ");
     replace_all(text_, "\u2212", "-");
     const std::set<std::string_view> words = words_of(formula);
     std::pair<std::ptrdiff_t, std::size_t> best;
-    for (const char delimiter : {',', ';', '\t', ' '}) {
-        const Header header = find_header(text_, delimiter, words);
+    // A guess counts numbers, and a decimal comma cuts one into two.
+    for (const char delimiter : std::string_view(formula.empty() ? ";\t, " : ",;\t ")) {
+        const Header header =
+            formula.empty() ? guess_header(text_, delimiter) : find_header(text_, delimiter, words);
         // Any title has spaces, so they part the columns only if nothing else finds the formula's names.
         const std::pair rank(header.mentioned, header.row.cells.size());
         if (delimiter == ' ' ? best.first > 0 || rank.first == 0 : rank <= best) continue;
@@ -143,6 +167,22 @@ PointsFile::PointsFile(std::string path, std::string_view formula)
     if (delimiter_ == ' ') std::erase(names_, "#");
     if (names_.empty()) refuse("{} needs a row of column names, such as x,y, above its first point", path_);
     for (std::string& name : names_) name = std::string(name_in(name));
+}
+
+std::vector<std::string> PointsFile::names_of_numbers() const {
+    std::vector<bool> has_numbers(names_.size());
+    CsvRows rows(text_, delimiter_);
+    for (const Row* row = rows.next(); row != nullptr && std::ranges::count(has_numbers, false) > 0;
+         row = rows.next()) {
+        if (row->line <= header_line_ || is_comment(*row)) continue;
+        for (std::size_t n = 0; n < std::min(names_.size(), row->cells.size()); ++n)
+            has_numbers[n] = has_numbers[n] || is_number(row->cells[n]);
+    }
+    std::vector<std::string> found;
+    for (std::size_t n = 0; n < names_.size(); ++n) {
+        if (has_numbers[n] && !names_[n].empty()) found.push_back(names_[n]);
+    }
+    return found;
 }
 
 bool PointsFile::has_decimal_commas(const std::vector<std::size_t>& places) const {

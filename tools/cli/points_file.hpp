@@ -9,11 +9,13 @@ namespace kiln::cli {
 /// A CSV file with a point on each row, under a row of column names. docs/command-line.md has its rules.
 class PointsFile {
 public:
-    /// The words of `formula` tell the row of names from titles.
+    /// The words of `formula` tell the row of names from titles. If it is empty, the numbers below do.
     PointsFile(std::string path, std::string_view formula);
 
     /// The names as they stand in the file, which need not be names of the language.
     [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+    /// Those of the columns that hold any number.
+    [[nodiscard]] std::vector<std::string> names_of_numbers() const;
     [[nodiscard]] std::size_t header_line() const { return header_line_; }
 
     struct Points {

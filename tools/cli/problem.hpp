@@ -5,43 +5,32 @@
 
 namespace kiln::cli {
 
-/// A formula and its points, made from the command line and checked.
-class Problem {
-public:
-    Problem(const Engine& engine, const ProblemOptions& options);
-    Problem(const Problem&) = delete;
-    Problem& operator=(const Problem&) = delete;
-    ~Problem() = default;
-
-    [[nodiscard]] const AnyFormula& formula() const { return formula_; }
-    [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
-    [[nodiscard]] Element element() const { return integer_ ? Element::i64 : Element::f64; }
-
+/// A formula and its points.
+struct Problem {
+    AnyFormula formula;
+    std::vector<Input> inputs;
+    /// The formula's first variables, which are those that were given values.
+    std::vector<std::string> variables;
     /// The extents, fastest first; none for a single point.
-    [[nodiscard]] const std::vector<std::int64_t>& shape() const { return shape_; }
-    [[nodiscard]] std::int64_t point_count() const;
+    std::vector<std::int64_t> shape;
+    std::string title; ///< What the user calls it.
+    bool integer = false;
+    std::vector<std::shared_ptr<const Column>> columns = {}; ///< What the inputs point into.
 
-    /// The variables that were given values, and those values at a point.
-    [[nodiscard]] const std::vector<std::string>& variables() const { return variables_; }
+    [[nodiscard]] Element element() const { return integer ? Element::i64 : Element::f64; }
+    [[nodiscard]] std::int64_t point_count() const { return formula.point_count(inputs); }
+    /// The values of all the formula's variables.
     [[nodiscard]] std::vector<Number> point(std::int64_t index) const;
-
-private:
-    AnyFormula define(const Engine& engine, const ProblemOptions& options);
-    AnyFormula define_over_file(const Engine& engine, const std::string& text, const ProblemOptions& options);
-    [[nodiscard]] AnyFormula parse(const Engine& engine, const std::string& text,
-                                   const std::vector<std::string>& variables,
-                                   const FormulaOptions& options) const;
-    [[nodiscard]] Number value_of(const Engine& engine, const std::string& text,
-                                  std::string_view argument) const;
-    void add_axis(const Engine& engine, const std::string& argument);
-
-    bool integer_;
-    std::vector<Constant> constants_;
-    std::vector<std::string> variables_;
-    std::vector<Input> inputs_;
-    std::vector<Column> columns_;
-    std::vector<std::int64_t> shape_;
-    AnyFormula formula_;
+    /// "x = 1, y = 2".
+    [[nodiscard]] std::string describe_point(std::int64_t index) const;
+    /// As AnyFormula::emit.
+    [[nodiscard]] std::string emit(Listing listing) const;
 };
+
+/// From the command line, and checked.
+Problem read_problem(const Engine& engine, const ProblemOptions& options);
+
+/// Refuses what is no number of points.
+std::int64_t point_count_from(double count);
 
 } // namespace kiln::cli

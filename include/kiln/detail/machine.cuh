@@ -41,9 +41,9 @@ KILN_OUTLINED double apply(Operation operation, double a, double b, double c) {
 #define KILN_CASE(name, expression)                                                                          \
     case Operation::name: return expression;
         KILN_HELPERS(KILN_CASE)
-#define KILN_EXACT(name, arity, cost, callee) KILN_CASE(name, KILN_CALL_##arity(callee))
+#define KILN_EXACT(name, arity, cost, callee, slopes) KILN_CASE(name, KILN_CALL_##arity(callee))
 #define KILN_OWN(name, ...)
-#define KILN_LIBRARY(name, arity, cost, ulps, callee) KILN_CASE(name, KILN_CALL_##arity(callee))
+#define KILN_LIBRARY(name, arity, cost, ulps, callee, slopes) KILN_CASE(name, KILN_CALL_##arity(callee))
 #define KILN_SLEEF(name, arity, ...) KILN_CASE(name, KILN_CALL_##arity(name))
 #include "functions.inc"
 #undef KILN_CASE

@@ -113,6 +113,45 @@ KILN_FUNCTION double log_gamma(double x) {
 #endif
 }
 
+/// The nth derivative of digamma at x > 0: a recurrence up to where the asymptotic series converges.
+KILN_FUNCTION double positive_polygamma(int n, double x) {
+    const auto slope = [n](double at) { // Of 1/at, without its sign: n!/at^(n + 1).
+        double term = 1 / at;
+        for (int k = 1; k <= n; ++k) term *= k / at;
+        return term;
+    };
+    double sum = 0;
+    while (x < 20 + 3 * n) {
+        sum += slope(x);
+        x += 1;
+    }
+    // Horner's rule on the Bernoulli numbers B(2k)/(2k)!.
+    double series = 0;
+    const auto add = [&](int k, double bernoulli) {
+        series = bernoulli + series * (n + 2 * k) * (n + 2 * k + 1) / (x * x);
+    };
+    add(6, -691 / 1307674368000.0);
+    add(5, 1 / 47900160.0);
+    add(4, -1 / 1209600.0);
+    add(3, 1 / 30240.0);
+    add(2, -1 / 720.0);
+    add(1, 1 / 12.0);
+    sum += slope(x) * (0.5 + series * (n + 1) / x);
+    if (n == 0) return log(x) - sum;
+    double leading = 1 / x;
+    for (int k = 1; k < n; ++k) leading *= k / x;
+    return n % 2 == 1 ? leading + sum : -(leading + sum);
+}
+
+/// Below zero it reflects: what that adds has a period of 1.
+KILN_FUNCTION double polygamma(double order, double x) {
+    if (!(order > -1 && order < 33) || x != x || (x <= 0 && x == floor(x))) return not_a_number();
+    const int n = int(order);
+    if (x > 0) return positive_polygamma(n, x);
+    const double mirrored = positive_polygamma(n, 1 - x) - positive_polygamma(n, ceil(x) - x);
+    return positive_polygamma(n, x - floor(x)) + (n % 2 == 1 ? -mirrored : mirrored);
+}
+
 /// CUDA's jn overflows at tiny x, where the series needs only its first term.
 KILN_FUNCTION double bessel_first(int n, double x) {
     if (!(fabs(x) < 1e-8)) return jn(n, x);
