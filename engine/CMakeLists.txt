@@ -15,7 +15,9 @@ add_library(kiln_objects OBJECT
   api/kernel.cpp
   api/lattice.cpp
   api/lattice_diagnosis.cpp
+  api/lattice_geometry.cpp
   api/lattice_launch.cpp
+  api/lattice_measures.cpp
   api/lattice_readout.cpp
   api/lattice_state.cpp
   api/lattice_passes.cpp
@@ -84,15 +86,22 @@ add_library(kiln_objects OBJECT
   ir/schedule.cpp
   ir/split_by_axes.cpp
   lattice/cell.cpp
+  lattice/cell_scalar.cpp
+  lattice/crossings.cpp
   lattice/descriptor.cpp
+  lattice/geometry.cpp
   lattice/model.cpp
+  lattice/model_boundaries.cpp
   lattice/options.cpp
   lattice/physics.cpp
   lattice/quantity.cpp
   lattice/reading.cpp
+  lattice/rules.cpp
   lattice/script.cpp
   lattice/sketch.cpp
   lattice/tasks.cpp
+  lattice/units.cpp
+  lattice/voxels.cpp
   runtime/launcher.cpp
   runtime/module_store.cpp
   runtime/permutation_schedule.cpp

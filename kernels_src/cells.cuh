@@ -3,7 +3,8 @@
 //
 //   Site                       an unsigned type that holds every site
 //   links, offset, face        how many links there are, where each leads, and the barrier of each face
-//   has_flags, visits          whether there are solid cells, and which cells are computed
+//   mirrored                   the link that mirrors along some axes make of a link
+//   has_flags, visits           whether there are solid cells, and which cells are computed
 //   solids_have_rules          whether the cell program tells one solid from another, or from none
 //   may_block_all              whether cell_slot::blocks_all counts
 //   has_bulk, can_fail         whether `bulk` differs from `general`, and whether Outputs has a failure
@@ -51,6 +52,24 @@ template <class Cell> struct Visitor {
 
     __device__ __forceinline__ Site neighbour(int link) const {
         return site + around.step(Cell::offset(link));
+    }
+    /// Calls `use` with the axes along which mirrors turn a link, if any do. They are known when compiling.
+    template <class Use> __device__ __forceinline__ void if_turned(int link, const Use& use) const {
+        const Offset by = Cell::offset(link);
+        const auto may = [](int axis, int step) {
+            return unsigned(step != 0 && Cell::face(2 * axis + (step > 0)) == mirror_face) << axis;
+        };
+        const unsigned possible = may(0, by.x) | may(1, by.y) | may(2, by.z);
+#pragma unroll
+        for (unsigned axes = 1; axes < 8; ++axes) {
+            if ((axes & ~possible) == 0 && around.turns(by) == axes) use(axes);
+        }
+    }
+    /// Which of `columns` an open link reaches.
+    __device__ __forceinline__ Unsigned column(const Unsigned* columns, int link) const {
+        Unsigned reached = columns[link];
+        if_turned(link, [&](unsigned axes) { reached = columns[Cell::mirrored(link, axes)]; });
+        return reached;
     }
     __device__ __forceinline__ bool is_blocked(int link) const { return (blocked >> link & 1) != 0; }
 

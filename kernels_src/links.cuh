@@ -29,6 +29,9 @@ constexpr unsigned plain_barrier = 128;
 /// A solid cell's flag is its barrier. A fluid cell's is this, or zero if no neighbour is solid.
 constexpr unsigned near_solid = 255;
 
+/// A face that is no barrier, but turns links back along its axis and lets them go on along the others.
+constexpr unsigned mirror_face = 255;
+
 KILN_FUNCTION bool is_solid(unsigned flag) { return flag - 1 < near_solid - 1; }
 KILN_FUNCTION bool has_rule(unsigned barrier) { return barrier != 0 && barrier != plain_barrier; }
 
@@ -51,6 +54,11 @@ template <class Site> struct AxisSteps {
     Site up;
     unsigned below;
     unsigned above;
+    unsigned mirrors = 0; ///< Bit 0 for one below, and bit 1 for one above.
+
+    [[nodiscard]] KILN_FUNCTION unsigned turns(int by) const {
+        return by < 0 ? mirrors & 1 : (by > 0 ? mirrors >> 1 : 0);
+    }
 
     [[nodiscard]] KILN_FUNCTION Site step(int by) const { return by < 0 ? down : (by > 0 ? up : 0); }
     [[nodiscard]] KILN_FUNCTION unsigned face(int by) const { return by < 0 ? below : (by > 0 ? above : 0); }
@@ -61,7 +69,11 @@ KILN_FUNCTION AxisSteps<Site> steps_at(Site index, Site extent, Site stride, uns
     const Site across = (extent - 1) * stride;
     const bool is_first = index == 0;
     const bool is_last = index == extent - 1;
-    return {is_first ? across : -stride, is_last ? -across : stride, is_first ? low : 0, is_last ? high : 0};
+    const bool low_turns = low == mirror_face;
+    const bool high_turns = high == mirror_face;
+    return {is_first ? (low_turns ? 0 : across) : -stride, is_last ? (high_turns ? 0 : -across) : stride,
+            is_first && !low_turns ? low : 0, is_last && !high_turns ? high : 0,
+            (is_first && low_turns ? 1U : 0U) | (is_last && high_turns ? 2U : 0U)};
 }
 
 template <class Site> struct Surroundings {
@@ -72,6 +84,11 @@ template <class Site> struct Surroundings {
     /// From a cell's site to its neighbour's, which is within the box also if a face is in the way.
     [[nodiscard]] KILN_FUNCTION Site step(Offset by) const {
         return z.step(by.z) + y.step(by.y) + x.step(by.x);
+    }
+
+    /// A bit for each axis along which a mirror turns the link.
+    [[nodiscard]] KILN_FUNCTION unsigned turns(Offset by) const {
+        return x.turns(by.x) | y.turns(by.y) << 1 | z.turns(by.z) << 2;
     }
 
     [[nodiscard]] KILN_FUNCTION unsigned face(Offset by) const {

@@ -182,8 +182,10 @@ public:
         // At home, each population lies in its own cell, and the launch has exchanged opposite columns.
         const Surroundings<Site> around = visitor(0, 0, 0).around;
         across_ = settled(slots[cell_slot::blocks_all] != 0 ? 0 : ~Site(0));
-        reach_.x = {settled(around.x.down & across_), settled(around.x.up & across_)};
-        reach_.y = {settled(around.y.down & across_), settled(around.y.up & across_)};
+        reach_.x = {settled(around.x.down & across_), settled(around.x.up & across_), 0, 0,
+                    around.x.mirrors & unsigned(across_)};
+        reach_.y = {settled(around.y.down & across_), settled(around.y.up & across_), 0, 0,
+                    around.y.mirrors & unsigned(across_)};
     }
 
     /// `stride` slots lie between the parameters of two steps.
@@ -218,9 +220,9 @@ public:
                 __syncthreads();
                 if (step == 1 && keeps_pace) pace.keep(turn_);
                 if (depth > 2) {
-                    if (is_due) take(step, stride, plane[step], pull(step, in), in);
+                    if (is_due) take(step, stride, plane[step], pull(step, plane[step], in), in);
                 } else { // With more steps, another's barrier keeps the next turn from this ring.
-                    if (is_due) marks = pull(step, in);
+                    if (is_due) marks = pull(step, plane[step], in);
                     __syncthreads();
                     if (is_due) take(step, stride, plane[step], marks, in);
                 }
@@ -256,14 +258,15 @@ private:
         fetched.marks = at.blocked | (at.meets_rule ? rule_mark : 0) | (at.flag != 0 ? near_mark : 0);
         const AxisSteps<Site> along = is_flat ? at.around.y : at.around.z;
         at.around = reach_;
-        (is_flat ? at.around.y : at.around.z) = {along.down & across_, along.up & across_};
+        (is_flat ? at.around.y : at.around.z) = {along.down & across_, along.up & across_, 0, 0,
+                                                 along.mirrors & unsigned(across_)};
         at.blocked &= across_;
         const auto load = [&](unsigned blocked) {
 #pragma unroll
             for (int link = 0; link < Cell::links; ++link) {
                 const bool stays = (blocked >> link & 1) != 0;
-                const Unsigned column =
-                    stays ? slots_[Cell::source + Cell::opposite(link)] : slots_[Cell::source + link];
+                const Unsigned column = stays ? slots_[Cell::source + Cell::opposite(link)]
+                                              : at.column(slots_ + Cell::source, link);
                 fetched.f[Cell::opposite(link)] =
                     fetch(global_array<Stored>(column)[stays ? at.site : at.neighbour(link)]);
             }
@@ -272,7 +275,7 @@ private:
     }
 
     /// Streams from the ring of the step before, and returns the cell's marks.
-    __device__ __forceinline__ unsigned pull(int step, typename Cell::Inputs& in) const {
+    __device__ __forceinline__ unsigned pull(int step, Site plane, typename Cell::Inputs& in) const {
         const unsigned address = seats_[step].before;
         const int pitch = width - 2 * (step - 1);
         const unsigned marks = has_barriers ? *left<unsigned>(step - 1, address, Cell::links, 1) : 0;
@@ -280,6 +283,22 @@ private:
         for (int link = 0; link < Cell::links; ++link)
             in.f[link] = left(step - 1, address, link,
                               1 + ahead(link))[-sideways(link) * pitch - Cell::offset(link).x];
+        const At at = visitor(step, plane, 0);
+        if ((at.around.x.mirrors | at.around.y.mirrors | at.around.z.mirrors) != 0) {
+#pragma unroll
+            for (int link = 0; link < Cell::links; ++link) {
+                at.if_turned(Cell::opposite(link), [&](unsigned axes) {
+                    const auto unless_turned = [&](int axis, int by) {
+                        return (axes >> axis & 1) != 0 ? 0 : by;
+                    };
+                    in.f[link] =
+                        left(step - 1, address, Cell::mirrored(link, axes),
+                             1 + unless_turned(plane_axis,
+                                               ahead(link)))[-unless_turned(1, sideways(link)) * pitch -
+                                                             unless_turned(0, Cell::offset(link).x)];
+                });
+            }
+        }
         if ((marks & (rule_mark - 1)) == 0) return marks;
 #pragma unroll
         for (int link = 0; link < Cell::links; ++link) {

@@ -22,6 +22,7 @@ add_executable(kiln_tests
   lattice_pass_test.cpp
   lattice_physics_test.cpp
   lattice_test.cpp
+  lattice_walls_test.cpp
   permutation_test.cpp
   plain_lattice.cpp
   random_formula.cpp
@@ -59,6 +60,7 @@ kiln_suite(move host cuda)
 kiln_suite(golden host cuda)
 kiln_suite(lattice interpret host cuda)
 kiln_suite(physics host cuda)
+kiln_suite(walls host cuda)
 
 if(KILN_HAS_CUDA)
   # An app with kernels of its own, built by nvcc.
@@ -88,12 +90,13 @@ endif()
 
 if(KILN_TOOLS)
   find_package(PNG REQUIRED)
-  target_sources(kiln_tests PRIVATE case_test.cpp command_test.cpp repl_test.cpp)
+  target_sources(kiln_tests PRIVATE case_test.cpp command_test.cpp flow_test.cpp repl_test.cpp)
   target_link_libraries(kiln_tests PRIVATE PNG::PNG)
-  set_property(SOURCE case_test.cpp command_test.cpp repl_test.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kiln")
+  set_property(SOURCE case_test.cpp command_test.cpp flow_test.cpp repl_test.cpp PROPERTY COMPILE_DEFINITIONS KILN_DEFAULT_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kiln")
   add_dependencies(kiln_tests kiln_command)
   kiln_suite(command host cuda)
   kiln_suite(cases host cuda)
+  kiln_suite(validation host cuda)
 endif()
 
 function(kiln_example name output)

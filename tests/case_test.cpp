@@ -42,8 +42,8 @@ file = "out/{field}.npy"
 class Cases : public Shell {
 public:
     [[nodiscard]] Outcome run_case(std::string_view text, const Words& settings = {}) const {
-        Words arguments{"run",     file("case.toml", text), "--backend", on_gpu() ? "cuda" : "host",
-                        "--stats", path("stats.json")};
+        Words arguments{"run",     file("case.toml", text), "--backend",  on_gpu() ? "cuda" : "host",
+                        "--stats", path("stats.json"),      "--overwrite"};
         for (const std::string& setting : settings) arguments.insert(arguments.end(), {"--set", setting});
         return run(arguments);
     }

@@ -113,6 +113,7 @@ TEST_CASE("diff at the edges of domains") {
     CHECK(at("diff(x^y, y)", 0, 2) == 0);
     CHECK(at("diff(sqrt(x), x)", 0) == inf);
     CHECK(at("diff(abs(x), x)", 0) == 0);
+    CHECK(std::isnan(at("diff(diff(abs(x)^2, x), x)", 0)));
     CHECK(at("diff(exp(-sqrt(x^2 + y^2)^2) + hypot(x, y), x)", 0) == 0);
     CHECK(std::isnan(at("diff(diff(exp(-sqrt(x^2 + y^2)^2), x), x)", 0)));
     CHECK(at("diff(tanh(x), x)", 30) == doctest::Approx(4 * std::exp(-60)).scale(0));

@@ -88,9 +88,11 @@ TEST_CASE_FIXTURE(Repl, "definitions follow each other") {
     const std::string start =
         "a = 2; n = 3\nx = 0:a:n\nf(u) = a*u # Twice.\ng = f(x) +\n  1\ntotal = sum(g)\ny = 1:2:2";
     CHECK(answer(start, "total\na = 4\ntotal\nn = 5\ntotal\n:undo\ntotal") == "9\n27\n45\nn = 3\n27\n");
-    CHECK(answer(start, ":print g*y") == "0 1 1\n1 1 3\n2 1 5\n0 2 2\n1 2 6\n2 2 10\n");
+    CHECK(answer(start, ":print g*y") == "# x y value\n0 1 1\n1 1 3\n2 1 5\n0 2 2\n1 2 6\n2 2 10\n");
     CHECK(answer(start, "g/max(g) at a = 1\na") == "x = 0: 0.5\nx = 0.5: 0.75\nx = 1: 1\n2\n");
-    CHECK(answer(start, "diff(g/max(g), x) at x = 2\nmin(max(g, 2))") == "0.4\n2\n");
+    CHECK(answer(start, "diff(g/max(g), x) at x = 0\nmin(max(g, 2))") == "0.4\n2\n");
+    CHECK(answer(start, "g/total at x = 1\nm = sum(g*y at y = 2, a = 1)\nm/y at y = 4") ==
+          "0.3333333333333333\nm = 9\n2.25\n");
     CHECK(answer(start, "a = a*2\ng = g*y\na = 0\nx = 0:4:3\ng at x = 2.1, y = 2") ==
           "a = 4\ng: 3 x 2 values over x, y, stored\nx: 3 points from 0 to 4\n18\n");
     CHECK(answer(start, ":precision f32\nmean(x)/3") == "f32\n0.3333333432674408\n");
@@ -114,8 +116,14 @@ TEST_CASE_FIXTURE(Repl, "a script stops at its first mistake") {
     CHECK_HAS(refusal(":plto 1"), "did you mean 'plot'?");
     CHECK_HAS(refusal(":plot 1"), "single point");
     CHECK_HAS(refusal(":run script"), "more than 16 deep");
-    CHECK_HAS(refusal("x = 0:1:3\nn = x\nn = n*2\ndiff(n, x)"), "the derivative of 'n.values' is not known");
-    CHECK_HAS(refusal("x = 0:1:3\na = 1\ndiff(sum(a*x), a)"), "is not known");
+    CHECK_HAS(refusal("x = 0:1:3\nn = x\nn = n*2\ndiff(n, x)"), "diff cannot look into");
+    CHECK_HAS(refusal("x = 0:1:3\na = 1\ndiff(sum(a*x), a)"), "diff cannot look into");
+    CHECK_HAS(refusal("x = 0:1:3\na = 1\nn = a*x\nn = n*2\ndiff(n, a)"), "diff cannot look into");
+    CHECK_HAS(refusal("x = 0:1:3\nn = x\nn = n*2\nx = 0:2:3\nn"), "from 0 to 1, which now runs from 0 to 2");
+    CHECK_HAS(refusal("x = 0:1:3\nx at X = 0"), "nothing here depends on 'X'");
+    CHECK_HAS(refusal("x = 0:1:3\nmax(x) at x = 0"), "max(n at x = 0)");
+    CHECK_HAS(refusal("x = 0:1:3\na = 1\ng(a) = sum(a*x)"), "the parameter 'a' would not reach");
+    CHECK_HAS(refusal("x = 0:0.1:1"), "LOW:HIGH:COUNT");
     CHECK_HAS(refusal("x = 0:1:3\nn = x\nn = n*2\nx = 0:1:4\nn"),
               "'n' has 3 points along x, which now has 4");
     CHECK_HAS(script(":backend cuda", {"CUDA_VISIBLE_DEVICES="}).err, "stdin:1:");
@@ -146,7 +154,7 @@ TEST_CASE_FIXTURE(Repl, "arrays of any order and type load") {
           npy("|u1", "False", "(2, 3)", "\1\2\3\4\5\6")}) {
         static_cast<void>(file("my data.npy", bytes));
         CHECK(answer(R"(:load "my data.npy")", ":print my_data") ==
-              "0 0 1 1\n1 0 2 2\n2 0 3 3\n0 1 4 4\n1 1 5 5\n2 1 6 6\n");
+              "# i j my_data value\n0 0 1 1\n1 0 2 2\n2 0 3 3\n0 1 4 4\n1 1 5 5\n2 1 6 6\n");
     }
     static_cast<void>(file("bad.npy", npy("<c16", "False", "(1,)", "")));
     CHECK_HAS(refusal(":load bad.npy"), "the type '<c16'");
@@ -159,6 +167,8 @@ TEST_CASE_FIXTURE(Repl, "arrays of any order and type load") {
         "x = 0:1:5\ny = 0:1:4\n:save a.npy x/3 + y\n:save b.csv x/3 + y\n:save c.npy y\n";
     CHECK(answer(start + ":load a.npy\n:load b.csv over x, y\n:load c.npy",
                  "max(abs(a - value) + abs(a - (x/3 + c)) + abs(b.x - x))") == "0\n");
+    CHECK_HAS(refusal(start + "x = 0:2:5\n:load b.csv over x, y"),
+              "has x = 0.25 in point 1, where the axis has 0.5");
     CHECK_HAS(refusal(start + ":load a.npy over y, x"), "'a' has 5 points along y");
     CHECK_HAS(refusal(start + ":load b.csv\n:save b.csv value"), "b.csv is an input");
 }
@@ -255,6 +265,14 @@ TEST_CASE_FIXTURE(Repl, "eval takes a deck's function") {
     CHECK_HAS(mistake(density({"--const", "wavelenght=1"})), "did you mean 'wavelength'?");
     CHECK_HAS(mistake({"--deck", deck, "--key", "geometry.prob_lo"}), "geometry.prob_lo");
     CHECK_HAS(mistake({"--deck", deck}), "--key");
+}
+
+TEST_CASE_FIXTURE(Repl, "a deck's values and domain follow its constants, and give way to the next deck's") {
+    static_cast<void>(
+        file("other", "my_constants.a = 1\nmy_constants.c = \"q = a; 2*q\"\ne.top = 3*c\ne.h(y) = e.top*y\n"
+                      "geometry.prob_lo = 0 0 0\ngeometry.prob_hi = 1 a 1\n"));
+    CHECK(answer(":deck " + deck + "\n:deck other", "a = 10\nmax(e.h)") == "600\n");
+    CHECK_HAS(answer(":deck " + deck, ":plot laser.field_function"), "averaged away");
 }
 
 TEST_CASE_FIXTURE(Repl, "deck lists and checks") {

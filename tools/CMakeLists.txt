@@ -11,6 +11,7 @@ add_executable(kiln_command
   bench/cases.cpp
   bench/conversions.cpp
   bench/field_formulas.cpp
+  bench/flows.cpp
   bench/latency.cpp
   bench/lattices.cpp
   bench/peer.cpp

@@ -207,6 +207,8 @@ Deck::Deck(const std::filesystem::path& file) {
 
 std::vector<std::filesystem::path> Deck::files() const { return state_->file.files; }
 
+std::vector<std::string> Deck::keys() const { return state_->keys_in_order(); }
+
 std::vector<std::string> Deck::functions() const {
     std::vector<std::string> keys = state_->keys_in_order();
     std::erase_if(keys, [](const std::string& key) { return variables_of(key).empty(); });

@@ -30,8 +30,9 @@ public:
                       ir::Builder& builder) override;
 
     /// A field varies with the indices.
-    [[nodiscard]] bool is_independent(std::string_view name, std::string_view of) const override {
-        return is_index(name) || !is_index(of);
+    [[nodiscard]] std::optional<std::string> derivative(std::string_view name,
+                                                        std::string_view by) const override {
+        return is_index(name) || !is_index(by) ? std::optional<std::string>("") : std::nullopt;
     }
 
     [[nodiscard]] const std::vector<FieldRead>& reads() const { return reads_; }

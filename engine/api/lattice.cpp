@@ -13,10 +13,10 @@ using lattice::Component;
 namespace {
 
 /// The formula of a built-in functor, or any other as it is.
-std::string spelled_out(std::string_view functor, const Descriptor& descriptor) {
-    const std::string density = "if(solid, 1, rho)";
+std::string spelled_out(std::string_view functor, const lattice::Model& model) {
+    const std::string density = fmt::format("if(solid, {}, rho)", model.units.density);
     const std::string velocity = fmt::format("if(solid, 0, ux), if(solid, 0, uy){}",
-                                             descriptor.dimensions() == 3 ? ", if(solid, 0, uz)" : "");
+                                             model.descriptor.dimensions() == 3 ? ", if(solid, 0, uz)" : "");
     if (functor == "collect_moments") return fmt::format("[{}, {}]", density, velocity);
     if (functor == "velocity") return fmt::format("[{}]", velocity);
     return functor == "density" ? density : std::string(functor);
@@ -39,10 +39,12 @@ struct detail::Routine {
             known[constant.name] = std::ssize(model.parameters) + std::ssize(names);
             names.push_back(constant.name);
         }
-        const std::string text = is_operator ? std::string(formula) : spelled_out(formula, model.descriptor);
+        const std::string text = is_operator ? std::string(formula) : spelled_out(formula, model);
         const std::scoped_lock lock(state->registry->mutex);
         script = parse_script(is_operator ? "operator" : "functor", text, lattice::Scope::routine,
-                              {model.descriptor, known, state->registry->fields});
+                              {model.descriptor, known, state->registry->fields,
+                               model.scalar ? std::string_view(model.scalar->name) : "", !is_operator});
+        if (!is_operator) model.converter.convert_words(script);
         model.check_rates(script);
         outputs = output_count(script, model.descriptor);
         if (!is_operator) return;
@@ -80,7 +82,15 @@ struct detail::Routine {
         return span;
     }
 
+    /// A readout that goes through the box in ranges takes the gradients once.
+    void take_gradients(const LatticeState::Span& cells, Stream queue) {
+        if (cells.list != nullptr || cells.first == 0 || read_up_to != std::pair(state->time, cells.first))
+            state->take_gradients(script, queue);
+        read_up_to = {state->time, cells.list != nullptr ? 0 : cells.first + cells.count};
+    }
+
     std::shared_ptr<LatticeState> state;
+    std::pair<Int, Int> read_up_to; ///< A time and a site.
     std::vector<std::string> names;
     lattice::Script script;
     std::size_t outputs = 0; ///< Apart from an operator's populations.
@@ -126,6 +136,7 @@ std::size_t Functor::output_count() const { return routine_->outputs; }
 void Functor::evaluate(List<std::string_view> outputs, const Cells& cells, Stream stream) const {
     const LatticeState& state = *routine_->state;
     state.require_whole_step();
+    routine_->state->take_gradients(routine_->script, stream);
     LatticeState::Bound bound =
         state.bind(routine_->read, state.resting_phase(), constants_, routine_->targets(outputs));
     state.launch(bound, routine_->distinct(cells), stream);
@@ -134,6 +145,7 @@ void Functor::evaluate(List<std::string_view> outputs, const Cells& cells, Strea
 std::vector<double> Functor::values(const Cells& cells, Stream stream) const {
     const LatticeState& state = *routine_->state;
     state.require_whole_step();
+    routine_->take_gradients(state.span_of(cells), stream);
     LatticeState::Bound bound = state.bind(routine_->read, state.resting_phase(), constants_);
     return read_packed(state, bound, state.span_of(cells), state.time, stream);
 }
@@ -141,6 +153,7 @@ std::vector<double> Functor::values(const Cells& cells, Stream stream) const {
 std::vector<Reduced> Functor::reduce(Reduction reduction, const Cells& cells, Stream stream) const {
     const LatticeState& state = *routine_->state;
     state.require_whole_step();
+    routine_->state->take_gradients(routine_->script, stream);
     const lattice::Task task =
         lattice::over_fluid(lattice::results_of(routine_->script), detail::neutral_for(reduction));
     LatticeState::Bound bound =
@@ -171,6 +184,16 @@ std::vector<double> Lattice::velocity(Stream stream) const {
     check(stream);
     return make_functor("velocity").values({}, stream);
 }
+
+Load Lattice::load(std::string_view boundary, std::array<double, 3> centre, Stream stream) const {
+    return state_->load(boundary, centre, stream);
+}
+std::vector<std::string> Lattice::geometry_report() const { return state_->geometry_report(); }
+std::vector<double> Lattice::state(const Cells& cells) const { return state_->state(state_->span_of(cells)); }
+void Lattice::set_state(const Cells& cells, std::span<const double> values) {
+    state_->set_state(state_->span_of(cells), values);
+}
+void Lattice::set_time(std::int64_t steps) { state_->set_time(steps); }
 
 void Lattice::set(std::string_view constant, double value) {
     lattice::Model& model = state_->model;

@@ -42,8 +42,9 @@ std::optional<std::string> broken_limit(const LatticeState& lattice, Int site, I
         const bool is_uniform = std::ranges::all_of(script->words, [](const lattice::Word& word) {
             return word.kind == lattice::Word::Kind::parameter;
         });
-        return fmt::format("{}: it is {:.6g}{}, but must {}", script->key,
+        return fmt::format("{}: it is {:.6g}{}{}, but must {}", script->key,
                            std::isnan(values[n]) ? std::fabs(values[n]) : values[n],
+                           lattice.model.units == Units() ? "" : " on the lattice",
                            is_uniform ? "" : " at cell " + lattice.model.place_of(site), need);
     }
     return std::nullopt;
@@ -114,12 +115,13 @@ std::string likely_cause(const LatticeState& lattice, const LatticeState::Alarm&
         if (const auto cause = broken_limit(lattice, alarm.site, when, false)) return *cause;
     }
     for (const Model::Wall& wall : model.walls) {
-        if (!has_rule(wall.barrier)) continue;
+        if (!has_rule(wall.barrier) || (wall.velocity[0] == nullptr && wall.density == nullptr)) continue;
         if (const auto cause = extreme_boundary(lattice, wall, time)) return *cause;
     }
     if (const auto cause = extreme_start(lattice)) return *cause;
 
     const std::vector<double> local = at_site(lattice, alarm.site, time, [&](Cell& cell) {
+        cell.assume_scalar(0);
         return std::vector{dot(cell.force(), cell.force()), model.has_omega() ? cell.fluid_omega() : 1};
     });
     const double force = std::sqrt(local[0]);
@@ -132,6 +134,7 @@ std::string likely_cause(const LatticeState& lattice, const LatticeState::Alarm&
         return fmt::format("fluid.force, {:.3g}, drives the flow too fast; keep speeds near 0.1 or below{}",
                            force, omega > thin ? ". Or " + low_viscosity : "");
     if (omega > thin) return low_viscosity;
+    if (model.scalar) return "a value of the scalar is not finite, or its buoyancy drives the flow too fast";
     if (model.typed_collision != nullptr)
         return "fluid.collision.formula is unstable, or does not conserve mass and momentum";
     return "the flow is too fast or too fine for this resolution; check that what flows in can flow out";

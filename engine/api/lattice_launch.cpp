@@ -58,7 +58,8 @@ LatticeState::Bound LatticeState::bind(CellKernel& kernel, Phase phase, std::spa
                                        std::span<const Component> targets) const {
     const std::scoped_lock lock(registry->mutex);
     const auto is_unchanged = [&](const FieldUse& use) {
-        return lattice::own_access(registry->fields.at(use.component.field), use.access.slot) == use.access;
+        return use.is_kept ||
+               lattice::own_access(registry->fields.at(use.component.field), use.access.slot) == use.access;
     };
     auto variant = std::ranges::find_if(kernel.variants, [&](const CellKernel::Variant& made) {
         return made.phase == phase &&
@@ -89,8 +90,11 @@ LatticeState::Bound LatticeState::bind(CellKernel& kernel, Phase phase, std::spa
 std::vector<Field> LatticeState::checked_fields(std::span<const FieldUse> uses) const {
     std::vector<Field> held;
     held.reserve(uses.size());
-    for (const FieldUse& use : uses) held.push_back(registry->fields.at(use.component.field));
+    for (const FieldUse& use : uses)
+        held.push_back(use.is_kept ? kept_.at(use.component.field)
+                                   : registry->fields.at(use.component.field));
     for (std::size_t n = 0; n < uses.size(); ++n) {
+        if (uses[n].is_kept) continue;
         const Field& field = held[n];
         const std::string& name = field.name();
         if (field.shape().extents != buffers.front().shape().extents)

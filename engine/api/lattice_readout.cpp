@@ -9,22 +9,29 @@ namespace {
 
 using Span = LatticeState::Span;
 
-/// Calls `take(part, output, values)` for each part of the cells and each output, with the values in the
+/// Calls `visit(part, values, stride)` for each part of the cells, with the kernel's packed arrays in the
 /// engine's memory.
-template <class Take>
-void in_parts(const LatticeState& lattice, LatticeState::Bound& bound, const Span& cells, Int time,
-              Stream stream, const Take& take) {
+template <class Visit>
+void with_scratch(const LatticeState& lattice, LatticeState::Bound& bound, const Span& cells, Stream stream,
+                  const Visit& visit) {
     const std::vector<ir::Slot>& packed = bound.variant->blueprint.packed;
     const Int length = std::min(cells.count, readout_bytes / Int{sizeof(double)} / std::ssize(packed));
     const runtime::Scratch scratch(lattice.backend(), length * packed.size() * sizeof(double), stream);
     auto* const values = reinterpret_cast<double*>(scratch.data());
     for (std::size_t n = 0; n < packed.size(); ++n) bound.slots[packed[n]] = ir::to_bits(values + n * length);
-    for (Int done = 0; done < cells.count; done += length) {
-        const Span part{cells.first + done, std::min(length, cells.count - done), cells.list};
+    for (Int done = 0; done < cells.count; done += length)
+        visit(Span{cells.first + done, std::min(length, cells.count - done), cells.list}, values, length);
+}
+
+/// Calls `take(part, output, values)` for each part of the cells and each output.
+template <class Take>
+void in_parts(const LatticeState& lattice, LatticeState::Bound& bound, const Span& cells, Int time,
+              Stream stream, const Take& take) {
+    with_scratch(lattice, bound, cells, stream, [&](const Span& part, const double* values, Int stride) {
         lattice.launch(bound, part, time, stream);
-        for (std::size_t n = 0; n < packed.size(); ++n)
-            take(part, n, ConstArray(values + n * length, part.count, 1, lattice.backend().memory()));
-    }
+        for (std::size_t n = 0; n < bound.variant->blueprint.packed.size(); ++n)
+            take(part, n, ConstArray(values + n * stride, part.count, 1, lattice.backend().memory()));
+    });
 }
 
 double combine(Reduction reduction, double a, double b) {
@@ -51,10 +58,23 @@ std::vector<double> read_packed(const LatticeState& lattice, LatticeState::Bound
     }
     in_parts(lattice, bound, cells, time, stream,
              [&](const Span& part, std::size_t n, const ConstArray& values) {
+                 const bool is_whole = part.count == cells.count; // One copy then takes all outputs.
+                 if (is_whole && n > 0) return;
                  lattice.backend().copy(&results[n * cells.count + part.first - cells.first], values.data,
-                                        part.count * sizeof(double), stream);
+                                        (is_whole ? results.size() : part.count) * sizeof(double), stream);
              });
     return results;
+}
+
+void write_packed(const LatticeState& lattice, LatticeState::Bound& bound, const Span& cells,
+                  std::span<const double> values) {
+    with_scratch(lattice, bound, cells, {}, [&](const Span& part, double* scratch, Int stride) {
+        for (std::size_t n = 0; n < bound.variant->blueprint.packed.size(); ++n)
+            lattice.backend().copy(scratch + n * stride, &values[n * cells.count + part.first - cells.first],
+                                   part.count * sizeof(double), {});
+        lattice.launch(bound, part, {});
+    });
+    lattice.backend().synchronize({});
 }
 
 std::vector<Reduced> reduce_packed(const LatticeState& lattice, LatticeState::Bound& bound, const Span& cells,

@@ -11,6 +11,10 @@ constexpr Int readout_bytes = Int{32} << 20;
 std::vector<double> read_packed(const LatticeState& lattice, LatticeState::Bound& bound,
                                 const LatticeState::Span& cells, Int time, Stream stream);
 
+/// Launches a kernel whose packed inputs are these, in the same order. It waits.
+void write_packed(const LatticeState& lattice, LatticeState::Bound& bound, const LatticeState::Span& cells,
+                  std::span<const double> values);
+
 /// Reduces each result of a lattice::over_fluid kernel. The last, which counts the fluid, is summed.
 std::vector<Reduced> reduce_packed(const LatticeState& lattice, LatticeState::Bound& bound,
                                    const LatticeState::Span& cells, Reduction reduction, Int time,

@@ -30,7 +30,7 @@ Layout padded_soa(Int cells, Int element_size) {
 
 /// The form of the populations, at an address that is never read.
 template <class Real> Field placeholder(const lattice::Model& model, const std::optional<Layout>& layout) {
-    const FieldShape shape{model.extents(), model.descriptor.size(),
+    const FieldShape shape{model.extents(), model.link_count(),
                            layout.value_or(padded_soa(model.cells, sizeof(Real)))};
     return {"populations", shape, reinterpret_cast<const Real*>(alignof(Real)),
             std::numeric_limits<Int>::max()};
@@ -103,6 +103,10 @@ void LatticeState::allocate(const LatticeOptions& options) {
     require_memory(bytes() - (options.storage.empty() ? 0 : population_bytes_));
     if (options.storage.empty()) allocate_populations({});
     if (model.has_solids) flags_ = engine.field<std::uint8_t>("flags", {model.extents()});
+    if (model.has_curves)
+        kept_.emplace(lattice::curves_field,
+                      engine.field<std::uint8_t>(lattice::curves_field, {model.extents(), model.link_count(),
+                                                                         padded_soa(model.cells, 1)}));
     alarm_.emplace(backend(), std::span<const Unsigned>(std::array<Unsigned, 2>{no_failure, 0}));
 }
 
@@ -130,7 +134,10 @@ void LatticeState::allocate_populations(const Way& way) {
 
 void LatticeState::start(const LatticeOptions& options) {
     allocate(options);
+    place_meshes(options);
     if (model.has_solids) mark_geometry({});
+    backend().synchronize({});
+    if (!model.moves) kept_.erase(lattice::meshes_field);
     // Kiln's own memory starts at rest, which is what solid cells hold.
     if (model.has_solids && !options.storage.empty()) {
         CellKernel rest{lattice::rest_solids};
@@ -147,14 +154,6 @@ void LatticeState::initialise() {
     Bound bound = bind(kernel, Phase::at_home);
     launch(bound, all(), {});
     if (const auto alarm = take_alarm({})) refuse("{}", explain_start(*this, alarm->site));
-}
-
-void LatticeState::mark_geometry(Stream stream) {
-    for (CellKernel* const kernel : {&mark_solids_, &mark_neighbours_}) {
-        Bound bound = bind(*kernel, Phase::at_home);
-        launch(bound, all(), stream);
-    }
-    fluid_cells_.reset();
 }
 
 void LatticeState::cover(const Span& cells) {

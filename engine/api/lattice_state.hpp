@@ -5,7 +5,7 @@
 #include <kiln/lattice.hpp>
 
 #include "api/registry_state.hpp"
-#include "lattice/tasks.hpp"
+#include "lattice/geometry.hpp"
 #include "runtime/launcher.hpp"
 
 namespace kiln::detail {
@@ -96,8 +96,19 @@ public:
 
     [[nodiscard]] const runtime::Backend& backend() const { return *registry->engine->backend; }
     [[nodiscard]] Span all() const { return {0, model.cells}; }
-    [[nodiscard]] Int bytes() const { return population_bytes_ + (model.has_solids ? model.cells : 0); }
+    [[nodiscard]] Int bytes() const {
+        return population_bytes_ +
+               model.cells * ((model.has_solids ? 1 : 0) + (model.has_curves ? model.link_count() : 0));
+    }
     [[nodiscard]] Int fluid_cells(Stream stream);
+
+    [[nodiscard]] Load load(std::string_view name, std::array<double, 3> centre, Stream stream);
+    [[nodiscard]] std::vector<std::string> geometry_report();
+    /// Computes the gradients that a script reads.
+    void take_gradients(const lattice::Script& script, Stream stream);
+    [[nodiscard]] std::vector<double> state(const Span& cells);
+    void set_state(const Span& cells, std::span<const double> values);
+    void set_time(Int steps);
 
     const Engine engine;
     const Formula identity = engine.formula("v", {"v"}); ///< It reduces packed results.
@@ -132,7 +143,13 @@ private:
     void initialise();
     void take_steps(Int steps, const ir::Pass& pass, Stream stream);
     [[nodiscard]] std::vector<Field> checked_fields(std::span<const lattice::FieldUse> uses) const;
+    void place_meshes(const LatticeOptions& options);
     void mark_geometry(Stream stream);
+    [[nodiscard]] std::vector<std::uint8_t> read_flags() const;
+    /// The fluid cells that a boundary may block.
+    [[nodiscard]] Cells cells_beside(const lattice::Model::Wall& wall) const;
+    const Field& kept_reals(const std::string& name);
+    void differentiate(const Field& gradient, int axis, Stream stream);
     void end_step(Stream stream);
 
     ir::Pass pass_;
@@ -148,7 +165,15 @@ private:
     CellKernel inspect_{lattice::inspect};
     CellKernel mark_solids_{lattice::mark_solids};
     CellKernel mark_neighbours_{lattice::mark_neighbours};
+    CellKernel mark_curves_{lattice::mark_curves};
     CellKernel refill_solids_{lattice::refill_solids};
+    CellKernel read_state_{lattice::read_state};
+    CellKernel write_state_{lattice::write_state};
+    std::map<lattice::Moment, CellKernel> keep_moment_;
+    std::optional<Formula> difference_;
+    std::map<const lattice::Model::Wall*, std::pair<CellKernel, Cells>> gauges_;
+    std::map<std::string, Field> kept_; ///< The lattice's own fields; sketch.hpp names them.
+    std::vector<std::string> mesh_notes_;
 };
 
 } // namespace kiln::detail

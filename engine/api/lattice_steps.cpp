@@ -17,6 +17,7 @@ void LatticeState::prepare() {
     if (!model.moves) return;
     for (CellKernel* const kernel : {&refill_solids_, &mark_solids_, &mark_neighbours_})
         bind(*kernel, Phase::at_home);
+    if (model.has_curves) bind(mark_curves_, Phase::at_home);
 }
 
 void LatticeState::end_step(Stream stream) {

@@ -18,9 +18,9 @@ std::string element(const Access& access, const ir::Links& links) {
     if (access.kind != Access::Kind::link)
         return fmt::format("{}(slots[{}], at.{})", function, access.slot,
                            access.kind == Access::Kind::own ? "site" : "position");
-    return fmt::format(
-        "{0}(at.is_blocked({1}) ? slots[{2}] : slots[{3}], at.is_blocked({1}) ? at.site : at.neighbour({1}))",
-        function, access.column, access.slot + links.opposite[access.column], access.slot + access.column);
+    return fmt::format("{0}(at.is_blocked({1}) ? slots[{2}] : at.column(slots + {3}, {1}), "
+                       "at.is_blocked({1}) ? at.site : at.neighbour({1}))",
+                       function, access.column, access.slot + links.opposite[access.column], access.slot);
 }
 
 /// The expression of an input that the cell program fetches itself, or nothing.
@@ -29,6 +29,7 @@ std::string at_hand(const Access& access) {
     case Access::Kind::parameter: return parameter(access);
     case Access::Kind::index: return fmt::format("Int(at.along[{}])", ir::fastest_axis(access.axes));
     case Access::Kind::passing: return fmt::format("in.f[{}]", access.column);
+    case Access::Kind::own: return access.is_at_rules ? fmt::format("Int({})", element(access, {})) : "";
     case Access::Kind::barrier: return fmt::format("Int(at.barrier({}))", access.column);
     default: return "";
     }
@@ -57,6 +58,10 @@ struct Cell : Functions {{
     static __device__ constexpr Offset offset(int link) {{
         constexpr Offset all[] = {{{offsets}}};
         return all[link];
+    }}
+    static __device__ constexpr int mirrored(int link, unsigned axes) {{
+        constexpr int all[][8] = {{{mirrored}}};
+        return all[link][axes];
     }}
     static __device__ constexpr unsigned face(int n) {{
         constexpr unsigned all[] = {{{faces}}};
@@ -148,6 +153,11 @@ std::string print_cell_source(const ir::Plan& plan) {
     offsets.reserve(links.offsets.size());
     for (const Offset& by : links.offsets) offsets.push_back(fmt::format("{{{}, {}, {}}}", by.x, by.y, by.z));
 
+    std::vector<std::string> mirrored;
+    mirrored.reserve(links.offsets.size());
+    for (const auto& images : links.mirrored)
+        mirrored.push_back(fmt::format("{{{}}}", fmt::join(images, ", ")));
+
     ProgramPrinter printer(plan);
     const auto compute = [&](const ir::Kernel& stage) {
         return printer.statements(
@@ -174,9 +184,10 @@ std::string print_cell_source(const ir::Plan& plan) {
                        "solids_have_rules"_a = links.solids_have_rules || links.sees_plain_barriers,
                        "visits"_a = ir::name_of(links.visits), "may_block_all"_a = links.may_block_all,
                        "has_bulk"_a = has_bulk, "can_fail"_a = kernel.can_fail(),
-                       "offsets"_a = fmt::join(offsets, ", "), "faces"_a = fmt::join(links.faces, ", "),
-                       "inputs"_a = inputs, "outputs"_a = outputs, "loads"_a = loads, "bulk"_a = bulk,
-                       "general"_a = general, "stores"_a = stores, "pass"_a = pass_members_of(plan)) +
+                       "offsets"_a = fmt::join(offsets, ", "), "mirrored"_a = fmt::join(mirrored, ", "),
+                       "faces"_a = fmt::join(links.faces, ", "), "inputs"_a = inputs, "outputs"_a = outputs,
+                       "loads"_a = loads, "bulk"_a = bulk, "general"_a = general, "stores"_a = stores,
+                       "pass"_a = pass_members_of(plan)) +
            entry_for(plan);
 }
 

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <sstream>
 
+#include "flow/text.hpp"
 #include "runtime/read_file.hpp"
 #include "runtime/suggest.hpp"
 
@@ -31,11 +32,6 @@ bool has_deep_key(std::string_view text) {
                                                                                   : dots + (c == '.' ? 1 : 0);
         return dots > 16 * max_key_parts;
     });
-}
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 /// The likely cause of a line that is not TOML.
@@ -136,6 +132,11 @@ double Entry::number() const {
     if (!node_->is_number()) expect("a number, or a formula in quotes");
     return node_->is_integer() ? static_cast<double>(node_->as_integer()->get())
                                : node_->as_floating_point()->get();
+}
+
+bool Entry::flag() const {
+    if (!node_->is_boolean()) expect("true or false");
+    return node_->as_boolean()->get();
 }
 
 std::int64_t Entry::integer(std::int64_t least) const {

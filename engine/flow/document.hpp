@@ -41,6 +41,7 @@ public:
     [[nodiscard]] std::vector<Entry> one_or_more() const;
     [[nodiscard]] std::string text() const;
     [[nodiscard]] double number() const;
+    [[nodiscard]] bool flag() const;
     [[nodiscard]] std::int64_t integer(std::int64_t least) const;
     /// Which of `words` this is, in capitals or not.
     [[nodiscard]] std::size_t choice(std::span<const std::string_view> words) const;

@@ -7,6 +7,7 @@
 #include <random>
 #include <utility>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "runtime/refuse.hpp"
@@ -43,6 +44,20 @@ void tidy_up_on_signals() {
     }
 }
 
+std::string with_directories(const fs::path& path) {
+    std::error_code error;
+    if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+    if (error) refuse("cannot make the directory {}: {}", path.parent_path().string(), error.message());
+    return path;
+}
+
+void make_durable(const fs::path& path) {
+    const int file = open(path.empty() ? "." : path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int error = file < 0 || fsync(file) != 0 ? errno : 0;
+    if (file >= 0) close(file);
+    if (error != 0 && error != EINVAL) refuse("cannot write {}: {}", path.string(), std::strerror(error));
+}
+
 OutputFile::OutputFile(const std::string& path) : name_(path), target_(path) {
     std::error_code error;
     const fs::file_status status = fs::status(target_, error);
@@ -68,6 +83,10 @@ void OutputFile::fail() const { refuse("cannot write {}: {}", name_, std::strerr
 
 void OutputFile::write(std::string_view bytes) {
     if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail();
+}
+
+void OutputFile::seek(std::int64_t offset) {
+    if (fseeko(stream_, offset, SEEK_CUR) != 0) fail();
 }
 
 void OutputFile::commit() {

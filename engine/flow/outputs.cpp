@@ -1,86 +1,35 @@
 #include "flow/outputs.hpp"
 
 #include <algorithm>
-#include <set>
+#include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "flow/npy.hpp"
 #include "flow/picture.hpp"
+#include "flow/schedule.hpp"
 #include "runtime/refuse.hpp"
 
 namespace kiln::flow {
 namespace {
 
-// So many cells are read at a time, so that an output takes little memory.
+// About so many cells are read at a time.
 constexpr std::int64_t part_cells = 1 << 20;
 
-// The names of so many of an output's first files are compared with the others'.
-constexpr std::int64_t most_compared = 10'000;
-
-bool is_picture(const Output& output) { return output.file.ends_with(".png"); }
-
-/// Replaces {field}, {step} and a padded {step:06}.
-std::string file_name(std::string_view pattern, std::string_view field, std::int64_t step) {
-    std::string name;
-    while (true) {
-        const std::size_t open = pattern.find('{');
-        name += pattern.substr(0, open);
-        if (open == std::string_view::npos) return name;
-        const std::string_view word =
-            pattern.substr(open, std::min(pattern.find('}', open), pattern.size()) + 1 - open);
-        const bool is_padded = word.size() == 9 && word.starts_with("{step:0") && word[7] >= '1' &&
-                               word[7] <= '9' && word[8] == '}';
-        if (word != "{field}" && word != "{step}" && !is_padded)
-            refuse("a name may hold {{field}}, {{step}} or {{step:06}}, but not {:.64}", word);
-        name += word == "{field}" ? std::string(field)
-                                  : fmt::format("{:0{}}", step, is_padded ? word[7] - '0' : 1);
-        pattern.remove_prefix(open + word.size());
-    }
+std::int64_t cells_in(const std::vector<std::int64_t>& extents) {
+    return std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
 }
 
-std::optional<Output::Slice> slice_of(const Output& output, const std::vector<std::int64_t>& size) {
-    return output.slice || !is_picture(output) || size.size() != 3 ? output.slice
-                                                                   : Output::Slice{2, size[2] / 2};
+/// The two axes within a slice, and then its own.
+std::array<int, 3> axes_of(const std::optional<Output::Slice>& slice) {
+    return slice ? std::array{slice->axis == 0 ? 1 : 0, slice->axis == 2 ? 1 : 2, slice->axis}
+                 : std::array{0, 1, 2};
 }
 
-std::vector<std::int64_t> extents_of(const Output& output, std::vector<std::int64_t> size) {
-    if (const auto slice = slice_of(output, size)) size.erase(size.begin() + slice->axis);
-    return size;
-}
-
-void check_output(const Output& output, const Case& flow, std::set<std::filesystem::path>& names) {
-    if (!is_picture(output) && !output.file.ends_with(".npy")) refuse("the name must end in .npy or .png");
-    if (output.file.find('\0') != std::string::npos) refuse("the name has a null character");
-    if (output.every > 0 && file_name(output.file, "", 0) == file_name(output.file, "", 1))
-        refuse("with 'every', the name needs {{step}}, or each file would replace the last");
-    for (const std::string& field : output.fields) {
-        const auto claim = [&](std::int64_t step) {
-            const std::string name = file_name(output.file, field, step);
-            if (!names.insert((flow.directory / name).lexically_normal()).second)
-                refuse("{} would be written twice; put {{field}} in the name, or change it", name);
-        };
-        claim(flow.steps);
-        for (std::int64_t n = 1;
-             output.every > 0 && n <= std::min((flow.steps - 1) / output.every, most_compared); ++n)
-            claim(n * output.every);
-    }
-    if (is_picture(output)) check_picture(extents_of(output, flow.lattice.size));
-}
-
-std::string formula_for(const std::string& field, bool is_picture) {
-    const bool is_speed = field == "speed" || (field == "velocity" && is_picture);
-    if (!is_speed && !is_picture) return field;
-    const std::string value = is_speed ? "sqrt(ux^2 + uy^2 + uz^2)" : (field == "density" ? "rho" : field);
-    // A picture leaves out what is not a number.
-    return field == "solid" ? field : fmt::format("if(solid, {}, {})", is_picture ? "0/0" : "0", value);
-}
-
-Cells cells_of(const Lattice& lattice, const std::vector<std::int64_t>& size,
-               const std::optional<Output::Slice>& slice) {
-    if (!slice) return {};
-    const int fast = slice->axis == 0 ? 1 : 0;
-    const int slow = slice->axis == 2 ? 1 : 2;
+Cells cells_of(const Lattice& lattice, const std::vector<std::int64_t>& size, const Output::Slice& slice) {
+    const auto [fast, slow, own] = axes_of(slice);
     std::vector<std::int64_t> sites;
-    std::array<std::int64_t, 3> at{slice->index, slice->index, slice->index};
+    std::array<std::int64_t, 3> at{slice.index, slice.index, slice.index};
     for (at[slow] = 0; at[slow] < size[slow]; ++at[slow]) {
         for (at[fast] = 0; at[fast] < size[fast]; ++at[fast])
             sites.push_back(lattice.site(at[0], at[1], at[2]));
@@ -88,97 +37,154 @@ Cells cells_of(const Lattice& lattice, const std::vector<std::int64_t>& size,
     return lattice.list(sites);
 }
 
+/// Gives the file's name to what `action` throws.
+template <class Action> void on_file(const VtkFile& file, const Action& action) try {
+    action();
+} catch (const Error& error) {
+    refuse("cannot write {}: {}", file.path(), error.what());
+}
+
 } // namespace
 
-void check_outputs(const Case& flow) {
-    const std::vector<std::int64_t>& size = flow.lattice.size;
-    if (!flow.outputs.empty() && flow.lattice.order != IndexOrder::x_fastest)
-        refuse("output: it needs x to be the fastest axis");
-    std::set<std::filesystem::path> names;
-    for (std::size_t n = 0; n < flow.outputs.size(); ++n) {
-        const Output& output = flow.outputs[n];
-        if (output.fields.empty()) refuse("output[{}].fields: name at least one", n);
-        if (output.slice && size.size() != 3)
-            refuse("output[{}].slice: only a box with three axes has slices", n);
-        if (output.slice && output.slice->index >= size.at(output.slice->axis))
-            refuse("output[{}].slice: the cells along {} run from 0 to {}", n, "xyz"[output.slice->axis],
-                   size[output.slice->axis] - 1);
-        try {
-            check_output(output, flow, names);
-        } catch (const Error& error) {
-            refuse("output[{}].file: {}", n, error.what());
-        }
+OutputWriter::OutputWriter(const Lattice& lattice, const Case& flow, const Averages& averages)
+    : lattice_(lattice), case_(flow), averages_(averages) {
+    for (const Output& output : flow.outputs) add(output);
+}
+
+void OutputWriter::add(const Output& output) {
+    const LatticeOptions& options = case_.lattice;
+    const std::optional<Output::Slice> slice = slice_of(output, options.size);
+    std::vector<std::int64_t> extents = extents_of(output, options.size);
+    std::array<int, 3> axes = axes_of(slice);
+    // VTK reads an axis of one point only as the last.
+    for (std::size_t n = extents.size(); n-- > 0 && format_of(output) == Format::vtkhdf;) {
+        if (extents[n] > 1 || extents.size() == 1) continue;
+        extents.erase(extents.begin() + static_cast<std::ptrdiff_t>(n));
+        std::rotate(axes.begin() + n, axes.begin() + n + 1, axes.end());
+    }
+    const bool is_picture = format_of(output) == Format::png;
+    const std::int64_t parts = slice || is_picture ? 1 : (cells_in(extents) + part_cells - 1) / part_cells;
+    Target& target = targets_.emplace_back(Target{
+        &output, extents, slice ? std::optional(cells_of(lattice_, options.size, *slice)) : std::nullopt,
+        (extents.back() + parts - 1) / parts});
+    std::vector<VtkFile::Array> arrays;
+    for (const std::string& field : output.fields) {
+        const FieldText text(case_, lattice_, field);
+        const std::string_view in_solids =
+            is_picture ? "0/0" : ""; // A picture leaves out what is not a number.
+        target.sources.push_back({field, output.average ? averages_.mean(text, *output.average, in_solids)
+                                                        : text.functor(lattice_, in_solids)});
+        arrays.push_back({shown_name(output, field), std::ssize(text.results)});
+        const OutputFile trial(with_directories(path_of(case_, output, field, case_.steps)));
+    }
+    if (format_of(output) != Format::vtkhdf) return;
+    VtkFile::Grid grid{extents, options.units.origin, options.units.length, axes};
+    if (slice) grid.origin[slice->axis] += grid.spacing * static_cast<double>(slice->index);
+    target.vtk = std::make_unique<VtkFile>(case_.directory / output.file, grid, arrays,
+                                           options.precision == Precision::f64, target.part_layers);
+}
+
+void OutputWriter::begin(bool is_resumed) {
+    for (const Target& target : targets_) {
+        if (!target.vtk) continue;
+        on_file(*target.vtk, [&] {
+            is_resumed&& std::filesystem::exists(target.vtk->path()) ? target.vtk->drop_from(now())
+                                                                     : target.vtk->create();
+        });
     }
 }
 
-OutputWriter::OutputWriter(const Lattice& lattice, const Case& flow) : lattice_(lattice), case_(flow) {
-    const std::vector<std::int64_t>& size = flow.lattice.size;
-    for (const Output& output : flow.outputs) {
-        const Cells cells = cells_of(lattice, size, slice_of(output, size));
-        for (const std::string& field : output.fields) {
-            series_.push_back({&output, field, lattice.make_functor(formula_for(field, is_picture(output))),
-                               cells, extents_of(output, size)});
-            const OutputFile trial(path_of(series_.back(), flow.steps));
-        }
+bool OutputWriter::is_any_due() const {
+    return std::ranges::any_of(case_.outputs,
+                               [&](const Output& output) { return is_due(case_, output, lattice_.time()); });
+}
+
+void OutputWriter::for_parts(const Target& target, const Source& source,
+                             const std::function<void(std::int64_t, std::span<const double>)>& job) {
+    const std::int64_t layers = target.extents.back();
+    const std::int64_t layer = cells_in(target.extents) / layers;
+    for (std::int64_t first = 0; first < layers; first += target.part_layers) {
+        const Cells cells = target.slice.value_or(
+            Cells::range(first * layer, std::min(target.part_layers, layers - first) * layer));
+        std::vector<double> values = source.functor.values(cells);
+        const std::size_t bytes = std::span(values).size_bytes();
+        queue_.push(bytes, [job, first, part = std::move(values)] { job(first, part); });
     }
 }
 
-std::filesystem::path OutputWriter::path_of(const Series& series, std::int64_t step) const {
-    std::filesystem::path path = case_.directory / file_name(series.output->file, series.field, step);
-    std::error_code error;
-    if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-    if (error) refuse("cannot make the directory {}: {}", path.parent_path().string(), error.message());
-    return path;
+void OutputWriter::write_array(const Target& target, const Source& source, const std::string& path) {
+    const auto components = static_cast<std::int64_t>(source.functor.output_count());
+    const auto file = std::make_shared<std::optional<OutputFile>>();
+    for_parts(target, source,
+              [=, &extents = target.extents](std::int64_t first, std::span<const double> values) {
+                  OutputFile& out = *file ? **file : file->emplace(path);
+                  std::vector<std::int64_t> shape(extents.rbegin(), extents.rend());
+                  if (components > 1) shape.insert(shape.begin(), components);
+                  if (first == 0) write_npy_header(out, Element::f64, shape);
+                  const std::int64_t count = std::ssize(values) / components;
+                  const std::int64_t all = cells_in(extents);
+                  constexpr std::int64_t size = sizeof(double);
+                  for (std::int64_t component = 0; component < components; ++component) {
+                      if (component > 0 && count < all) out.seek((all - count) * size);
+                      out.write({reinterpret_cast<const char*>(&values[component * count]),
+                                 static_cast<std::size_t>(count * size)});
+                  }
+                  first*(all / extents.back()) + count == all ? out.commit()
+                                                              : out.seek((1 - components) * all * size);
+              });
 }
 
-std::int64_t OutputWriter::next_step(std::int64_t step) const {
-    std::int64_t next = case_.steps;
-    for (const Output& output : case_.outputs) {
-        if (output.every > 0) next = std::min(next, (step / output.every + 1) * output.every);
-    }
-    return next;
+void OutputWriter::write_picture(const Target& target, const Source& source, const std::string& path) {
+    for_parts(target, source, [path, &target](std::int64_t, std::span<const double> values) {
+        std::vector<double> shown(values.begin(), values.begin() + cells_in(target.extents));
+        for (std::size_t n = shown.size(); n < values.size(); ++n)
+            shown[n % shown.size()] = std::hypot(shown[n % shown.size()], values[n]);
+        const std::optional<std::array<double, 2>>& range = target.output->range;
+        OutputFile file(path);
+        write_png(file, heat_map(shown, target.extents,
+                                 range ? Range{(*range)[0], (*range)[1]} : Range::of(shown)));
+        file.commit();
+    });
 }
 
-void OutputWriter::write_array(const Series& series, const std::string& path) const {
-    const auto components = static_cast<std::int64_t>(series.functor.output_count());
-    std::vector<std::int64_t> shape(series.extents.rbegin(), series.extents.rend());
-    if (components > 1) shape.insert(shape.begin(), components);
-    OutputFile file(path);
-    write_npy_header(file, Element::f64, shape);
-    const auto append = [&](std::span<const double> values) {
-        file.write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-    };
-    if (series.output->slice || lattice_.cell_count() <= part_cells) {
-        append(series.functor.values(series.cells));
-        return file.commit();
+void OutputWriter::write_step(const Target& target) {
+    VtkFile& file = *target.vtk;
+    queue_.push(0, [&file] { on_file(file, [&] { file.begin_step(); }); });
+    for (std::size_t n = 0; n < target.sources.size(); ++n) {
+        for_parts(target, target.sources[n], [&file, n](std::int64_t first, std::span<const double> values) {
+            on_file(file, [&] { file.write(n, first, values); });
+        });
     }
-    for (std::int64_t component = 0; component < components; ++component) {
-        for (std::int64_t first = 0; first < lattice_.cell_count(); first += part_cells) {
-            const std::int64_t count = std::min(part_cells, lattice_.cell_count() - first);
-            const std::vector<double> part = series.functor.values(Cells::range(first, count));
-            append(std::span(part).subspan(component * count, count));
-        }
-    }
-    file.commit();
+    queue_.push(0, [&file, time = now()] { on_file(file, [&] { file.end_step(time); }); });
+    unsynchronised_.insert(file.path());
 }
 
-std::int64_t OutputWriter::write() const {
-    const std::int64_t step = lattice_.time();
+std::int64_t OutputWriter::write() {
     std::int64_t files = 0;
-    for (const Series& series : series_) {
-        if (step != case_.steps && (series.output->every == 0 || step % series.output->every != 0)) continue;
-        const std::string path = path_of(series, step);
-        if (is_picture(*series.output)) {
-            OutputFile file(path);
-            const std::vector<double> values = series.functor.values(series.cells);
-            write_png(file, heat_map(values, series.extents, Range::of(values)));
-            file.commit();
-        } else {
-            write_array(series, path);
+    for (Target& target : targets_) {
+        const Output& output = *target.output;
+        if (!is_due(case_, output, lattice_.time())) continue;
+        for (Source& source : target.sources) {
+            if (output.average)
+                source.functor.set(Averages::samples_name, averages_.samples(*output.average));
+            if (target.vtk) continue;
+            const std::string path = with_directories(path_of(case_, output, source.field, lattice_.time()));
+            format_of(output) == Format::png ? write_picture(target, source, path)
+                                             : write_array(target, source, path);
+            if (case_.checkpoints) unsynchronised_.insert(path);
         }
-        ++files;
+        if (target.vtk) write_step(target);
+        files += target.vtk ? 1 : std::ssize(target.sources);
     }
     return files;
+}
+
+void OutputWriter::finish(bool is_durable) {
+    queue_.drain();
+    // The user may have taken one away.
+    for (const std::string& path : std::exchange(unsynchronised_, {})) {
+        if (is_durable && std::filesystem::exists(path)) make_durable(path);
+    }
 }
 
 } // namespace kiln::flow

@@ -56,7 +56,7 @@ std::vector<NodeId> Derivatives::sources(NodeId id) const {
     return {node.used().begin(), node.used().end()};
 }
 
-Value Derivatives::differentiate(Value value, Value by, const std::function<void(Value)>& independent) {
+Value Derivatives::differentiate(Value value, Value by, const SlopeOfInput& slope_of_input) {
     Slopes& known = slopes_[by.id];
     known[by.id] = Slope{like(by, 1)};
     std::vector<std::pair<NodeId, bool>> stack{{value.id, false}};
@@ -68,8 +68,9 @@ Value Derivatives::differentiate(Value value, Value by, const std::function<void
             refuse("the formula's derivatives expand to more than {} terms", max_expanded_terms);
         if (has_sources) {
             const Value node{&builder_, id};
-            if (node.node().op == ir::Op::input && !aliases_.contains(id)) independent(node);
-            known[id] = slope_of(node, known);
+            const bool is_input = node.node().op == ir::Op::input && !aliases_.contains(id);
+            const std::optional<Value> given = is_input ? slope_of_input(node) : std::nullopt;
+            known[id] = given ? Slope{*given} : slope_of(node, known);
             continue;
         }
         stack.emplace_back(id, true);
@@ -130,12 +131,12 @@ std::optional<Derivatives::Slope> Derivatives::chain_rule(Value value, const Slo
                   : Slope{sum->masked() + term.masked(),
                           sum->where && term.where ? std::optional(*sum->where | *term.where) : std::nullopt};
     }
-    // At the tip of a cone such as sqrt(x^2 + y^2) the slope is zero, as that of abs is. That zero is a cube
+    // At the tip of abs(x), or of a cone such as sqrt(x^2 + y^2), the slope is zero. That zero is a cube
     // root, whose own derivative is NaN: no second derivative could be right there.
-    if (sum && (node.op == ir::Op::sqrt || node.op == ir::Op::hypot)) {
-        const std::optional<Slope>& inner = known.at(node.operands[0]);
-        const Value is_tip =
-            node.op == ir::Op::sqrt && inner ? (value == 0) & (inner->value == 0) : value == 0;
+    if (sum && (node.op == ir::Op::abs || node.op == ir::Op::sqrt || node.op == ir::Op::hypot)) {
+        Value is_tip = value == 0;
+        if (const std::optional<Slope>& inner = known.at(node.operands[0]); inner && node.op != ir::Op::hypot)
+            is_tip = is_tip & (node.op == ir::Op::sqrt ? inner->value == 0 : inner->value != 0);
         sum->value = select(is_tip, call(ir::Op::cbrt, value), sum->value);
     }
     return sum;

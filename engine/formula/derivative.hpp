@@ -23,9 +23,11 @@ public:
     /// An alias for the result of a call, of which nothing tells how it varies with the arguments.
     ir::Value opaque(ir::Value result, std::string_view name, std::span<const ir::Value> arguments);
 
-    /// `by` is an input or an alias. `independent` is told of each other input that the value depends on, and
-    /// may throw. So does this, at an opaque call or past the limit of terms.
-    ir::Value differentiate(ir::Value value, ir::Value by, const std::function<void(ir::Value)>& independent);
+    /// The derivative of another input, or nothing for zero. It may throw.
+    using SlopeOfInput = std::function<std::optional<ir::Value>(ir::Value)>;
+
+    /// `by` is an input or an alias. It throws at an opaque call, and past the limit of terms.
+    ir::Value differentiate(ir::Value value, ir::Value by, const SlopeOfInput& slope_of_input);
 
 private:
     /// A derivative that is not zero everywhere.

@@ -74,8 +74,10 @@ private:
             if (!is_blank || !written.ends_with(' ')) written += is_blank ? ' ' : c;
         }
         if (written.size() > longest_quote) written = fmt::format("{:.{}}...", written, longest_quote - 3);
-        if (term.kind == Term::Kind::number || term.token.text == "diff")
-            return fmt::format("{} is {}", written, state);
+        if (term.token.text == "diff")
+            return fmt::format("{} is {}: a step of the derivative overflows or divides by zero", written,
+                               state);
+        if (term.kind == Term::Kind::number) return fmt::format("{} is {}", written, state);
 
         std::vector<std::string> operands;
         for (const NodeId id : event.operands) {

@@ -224,13 +224,15 @@ private:
         if (name == nullptr || by.node().op != ir::Op::input)
             refuse("the second argument of 'diff' is the name of a variable, a constant, a local or a "
                    "parameter");
-        const auto check_independent = [&](Value input) {
+        const auto slope_of_input = [&](Value input) -> std::optional<Value> {
             const auto other = foreign_inputs_.find(input.id);
-            if (other != foreign_inputs_.end() && foreign_inputs_.contains(by.id) &&
-                !vocabulary_->is_independent(other->second, name->token.text))
-                refuse("the derivative of '{}' by '{}' is not known", other->second, name->token.text);
+            if (other == foreign_inputs_.end() || !foreign_inputs_.contains(by.id)) return std::nullopt;
+            const std::optional<std::string> word = vocabulary_->derivative(other->second, name->token.text);
+            if (!word) refuse("the derivative of '{}' by '{}' is not known", other->second, name->token.text);
+            return word->empty() ? std::nullopt
+                                 : std::optional(foreign({.text = *word, .offset = call.token.offset}, {}));
         };
-        return derivatives_.differentiate(value, by, check_independent);
+        return derivatives_.differentiate(value, by, slope_of_input);
     } catch (const Error& error) {
         fail(call.token, error.what());
     }
@@ -393,7 +395,7 @@ private:
     Value none_;
     Value failure_;
     std::set<std::string_view> varied_; ///< The names that anything is differentiated by.
-    std::map<ir::NodeId, std::string_view> foreign_inputs_;
+    std::map<ir::NodeId, std::string> foreign_inputs_;
     bool is_tracing_ = false;
     std::vector<Trace::Event> events_;
     std::map<std::string_view, Value> values_;

@@ -39,9 +39,11 @@ public:
     /// throws an Error, that is given the name's place in the text.
     virtual ir::Value meaning(std::string_view name, std::span<const ir::Value> arguments,
                               ir::Builder& builder) = 0;
-    /// Whether `diff` may take one of its names as constant while another varies.
-    [[nodiscard]] virtual bool is_independent(std::string_view /*name*/, std::string_view /*of*/) const {
-        return true;
+    /// The name whose meaning is the derivative of one of its names by another. It is empty for zero, and
+    /// there is none if that is not known.
+    [[nodiscard]] virtual std::optional<std::string> derivative(std::string_view /*name*/,
+                                                                std::string_view /*by*/) const {
+        return "";
     }
 };
 

@@ -72,6 +72,7 @@ CellWalker::CellWalker(const CellCode& code, std::span<const ir::Bits> slots, In
         } else {
             (access.kind == Access::Kind::barrier ? barriers_ : lanes_).push_back(lane);
         }
+        seeks_barriers_ = seeks_barriers_ || access.kind == Access::Kind::barrier || access.is_at_rules;
         has_packed_ = has_packed_ || access.kind == Access::Kind::packed;
     }
     for (const Lane& lane : lanes_) {
@@ -82,7 +83,7 @@ CellWalker::CellWalker(const CellCode& code, std::span<const ir::Bits> slots, In
         link_size_ = lane.size;
         if (is_array(lane.line->access)) lanes_of_link_[lane.link].push_back(&lane);
     }
-    ignores_rows_ = !follows_links_ && barriers_.empty() && scattered_.empty() && flags_ == nullptr &&
+    ignores_rows_ = !follows_links_ && !seeks_barriers_ && scattered_.empty() && flags_ == nullptr &&
                     !code.layout.reads_index;
     for (const int end : {0, 1}) {
         const unsigned face = links_.faces[end];
@@ -90,7 +91,7 @@ CellWalker::CellWalker(const CellCode& code, std::span<const ir::Bits> slots, In
         const bool is_seen = has_rule(face) || (face != 0 && links_.sees_plain_barriers) ||
                              std::ranges::any_of(links_.faces, is_outranked);
         for (std::size_t link = 0; link < links_.offsets.size(); ++link) {
-            if (links_.offsets[link].x == 2 * end - 1 && (follows_links_ || (!barriers_.empty() && is_seen)))
+            if (links_.offsets[link].x == 2 * end - 1 && (follows_links_ || (seeks_barriers_ && is_seen)))
                 crossing_[end] |= 1U << link;
         }
     }
@@ -100,9 +101,10 @@ void CellWalker::point(const Lane& lane, const std::byte* first, Int site) {
     slots_[lane.line->slot] = ir::to_bits(first) - site * lane.size;
 }
 
-CellWalker::Source CellWalker::source_of(const Lane& lane, unsigned barrier, Int shift) const {
-    const int column = barrier != 0 ? links_.opposite[lane.link] : lane.link;
-    return {ir::from_bits<std::byte*>(slots_[lane.line->access.slot + column]), barrier != 0 ? 0 : shift};
+CellWalker::Source CellWalker::source_of(const Lane& lane, const Exception& way) const {
+    const int column = way.barrier != 0 ? links_.opposite[lane.link] : way.column;
+    return {ir::from_bits<std::byte*>(slots_[lane.line->access.slot + column]),
+            way.barrier != 0 ? 0 : way.shift};
 }
 
 void CellWalker::enter_row(Int y, Int z, bool is_solid) {
@@ -119,7 +121,7 @@ void CellWalker::enter_row(Int y, Int z, bool is_solid) {
     const int kind =
         is_solid ? solid_row
                  : (y == 0 ? 1 : 0) | (y == ny - 1 ? 2 : 0) | (z == 0 ? 4 : 0) | (z == nz - 1 ? 8 : 0);
-    if (std::exchange(row_kind_, kind) == kind || (!follows_links_ && barriers_.empty())) return;
+    if (std::exchange(row_kind_, kind) == kind || (!follows_links_ && !seeks_barriers_)) return;
     around_ = {{-1, 1, 0, 0},
                steps_at(y, ny, nx, links_.faces[2], links_.faces[3]),
                steps_at(z, nz, nx * ny, links_.faces[4], links_.faces[5])};
@@ -130,11 +132,13 @@ void CellWalker::change_row_kind() {
     for (std::size_t link = 0; link < links_.offsets.size(); ++link) {
         row_barriers_[link] = row_is_solid_ ? plain_barrier : around_.face(links_.offsets[link]);
         row_shifts_[link] = around_.step(links_.offsets[link]);
+        row_columns_[link] = links_.mirrored[link][around_.turns(links_.offsets[link])];
     }
     row_meets_rule_ = std::ranges::any_of(row_barriers_, has_rule);
     for (Lane& lane : lanes_) {
         if (lane.link < 0) continue;
-        lane.source = source_of(lane, row_barriers_[lane.link], row_shifts_[lane.link]);
+        lane.source = source_of(
+            lane, {0, lane.link, row_barriers_[lane.link], row_shifts_[lane.link], row_columns_[lane.link]});
         point(lane, lane.source.column, -lane.source.shift);
     }
     ends_.exceptions.clear();
@@ -157,7 +161,7 @@ void CellWalker::add_exceptions(Int x, std::uint32_t links, bool is_near_solid,
         const Int shift = around.step(by);
         const unsigned barrier = around.barrier(by, is_near_solid ? flags_[row_start_ + x + shift] : 0);
         if (barrier != row_barriers_[link] || (barrier == 0 && shift != row_shifts_[link]))
-            found.push_back({x, link, barrier, shift});
+            found.push_back({x, link, barrier, shift, links_.mirrored[link][around.turns(by)]});
     }
 }
 
@@ -169,14 +173,15 @@ void CellWalker::add_solid_exceptions(Int x) {
         links |= static_cast<std::uint32_t>(is_solid(flag[row_shifts_[link]])) << link;
     for (; links != 0; links &= links - 1) {
         const int link = std::countr_zero(links);
-        if (row_barriers_[link] == 0) exceptions_.push_back({x, link, flag[row_shifts_[link]], 0});
+        if (row_barriers_[link] == 0) exceptions_.push_back({x, link, flag[row_shifts_[link]], 0, link});
     }
 }
 
 void CellWalker::add_swaps(std::span<const Exception> exceptions, std::vector<Swap>& swaps) const {
-    for (const auto& [x, link, barrier, shift] : exceptions) {
-        for (const Lane* const lane : lanes_of_link_[link]) {
-            const Swap swap{lane->at(lane->source, x), lane->at(source_of(*lane, barrier, shift), x)};
+    for (const Exception& exception : exceptions) {
+        for (const Lane* const lane : lanes_of_link_[exception.link]) {
+            const Swap swap{lane->at(lane->source, exception.x),
+                            lane->at(source_of(*lane, exception), exception.x)};
             if (swap.usual != swap.actual) swaps.push_back(swap);
         }
     }
@@ -276,8 +281,7 @@ template <bool is_in> void CellWalker::transfer(const Lane& lane, Int x, Int end
         if (exception.link != lane.link) continue;
         stretch_to(exception.x);
         copy_each<is_in>(lane.buffer + (first - x) * lane.size,
-                         lane.at(source_of(lane, exception.barrier, exception.shift), row_start_ + first), 1,
-                         0, lane.size);
+                         lane.at(source_of(lane, exception), row_start_ + first), 1, 0, lane.size);
         ++first;
     }
     stretch_to(end);
@@ -288,7 +292,7 @@ void CellWalker::run_piece(Int x, Int end) {
     exceptions_.clear();
     const std::uint32_t every_link = (1U << links_.offsets.size()) - 1;
     std::uint32_t staged_links = 0;
-    for (Int cell = x; cell < end && !row_is_solid_ && (follows_links_ || !barriers_.empty());) {
+    for (Int cell = x; cell < end && !row_is_solid_ && (follows_links_ || seeks_barriers_);) {
         const bool is_near_solid = flags_ != nullptr && flags_[row_start_ + cell] != 0;
         const std::uint32_t crossing = (cell == 0 ? crossing_[0] : 0) | (cell == last ? crossing_[1] : 0);
         if (!is_near_solid) {

@@ -58,6 +58,7 @@ private:
         int link;
         unsigned barrier;
         Int shift;
+        int column; ///< As mirrors turn the link.
     };
 
     /// An element that lies elsewhere than its line has it. The addresses are for a row at site 0.
@@ -80,7 +81,7 @@ private:
     void add_exceptions(Int x, std::uint32_t links, bool is_near_solid, std::vector<Exception>& found) const;
     void add_solid_exceptions(Int x);
     void add_swaps(std::span<const Exception> exceptions, std::vector<Swap>& swaps) const;
-    [[nodiscard]] Source source_of(const Lane& lane, unsigned barrier, Int shift) const;
+    [[nodiscard]] Source source_of(const Lane& lane, const Exception& way) const;
     void walk_run(Int x, Int end);
     void run_piece(Int x, Int end);
     template <bool is_in, class Word> void exchange(std::span<Swap> swaps) const;
@@ -105,6 +106,7 @@ private:
     std::array<std::vector<const Lane*>, ir::max_links> lanes_of_link_; ///< Those that are.
     Int link_size_ = 0;                                                 ///< Of their elements.
     bool follows_links_ = false;
+    bool seeks_barriers_ = false; ///< The cell program depends on them.
     bool has_packed_ = false;
     bool is_cached_ = false;
     bool ignores_rows_ = false; ///< No cell needs its place or its neighbours.
@@ -120,6 +122,7 @@ private:
     Surroundings<Int> around_{};
     std::array<unsigned, ir::max_links> row_barriers_{};
     std::array<Int, ir::max_links> row_shifts_{};
+    std::array<int, ir::max_links> row_columns_{};
     Ends ends_;
 
     // The current piece.

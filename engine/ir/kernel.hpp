@@ -23,9 +23,9 @@ struct Access {
         failure,   ///< Zero, or the cause of a failure at this point.
 
         // Over cells there are these in place of arrays. `tiles` leads from a site to its element.
-        own,     ///< At the cell's site, in the column whose address is in `slot`.
-        link,    ///< At the neighbour along link number `column`, in that column of those from `slot` on.
-                 ///< If the link is blocked, at the cell's own site in the opposite column.
+        own,  ///< At the cell's site, in the column whose address is in `slot`.
+        link, ///< At the neighbour along link number `column`, in that column of those from `slot` on.
+              ///< If the link is blocked, at the cell's own site in the opposite column. A mirror turns both.
         packed,  ///< At the cell's position in the launch.
         barrier, ///< What blocks link number `column`.
         /// In a pass with tiles: the population that arrives, or leaves, along link number `column`. The
@@ -46,6 +46,7 @@ struct Access {
     Width width = Width::full;
     /// If these jump, `slot` and the strides count sites, and the address of site 0 is in column_slot().
     SiteMap tiles = {};
+    bool is_at_rules = false; ///< An `own` integer that is zero unless a link of the cell meets a rule.
 
     bool operator==(const Access&) const = default;
 

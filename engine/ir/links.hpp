@@ -9,7 +9,7 @@
 
 namespace kiln::ir {
 
-constexpr int max_links = 27;
+constexpr int max_links = 28;
 
 constexpr std::string_view name_of(Visit visit) {
     return visit == Visit::all ? "all" : (visit == Visit::fluid ? "fluid" : "solid");
@@ -41,12 +41,13 @@ struct Links {
     std::vector<Offset> offsets =
         {}; ///< Where each link leads. At most max_links, and no step is longer than 1.
     std::vector<int> opposite = {};
-    std::array<unsigned, 6> faces{}; ///< The barriers at the low and the high end of each axis.
+    std::vector<std::array<int, 8>> mirrored = {}; ///< By the axes that are turned, a bit each.
+    std::array<unsigned, 6> faces{};               ///< The barriers at the low and the high end of each axis.
     bool has_flags = false;
     bool solids_have_rules = false;
     Visit visits = Visit::fluid;
     bool sees_plain_barriers = false; ///< Otherwise the cell program takes them for open links.
-    bool may_block_all = false; ///< cell_slot::blocks_all counts. The cell program then reads no barrier.
+    bool may_block_all = false;       ///< cell_slot::blocks_all counts.
     Pass pass = {};
     bool is_wide = false; ///< Sites need more than 32 bits.
 };

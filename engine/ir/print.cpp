@@ -37,7 +37,8 @@ std::string access_text(const Access& access) {
     case Access::Kind::array: return fmt::format("array ${}[{}]{}", access.slot, axes, form);
     case Access::Kind::table: return fmt::format("table ${}[{}] column {}", access.slot, axes, access.column);
     case Access::Kind::reduced: return "reduced";
-    case Access::Kind::own: return fmt::format("own ${}{}", access.slot, form);
+    case Access::Kind::own:
+        return fmt::format("own ${}{}{}", access.slot, form, access.is_at_rules ? " at rules" : "");
     case Access::Kind::link: return fmt::format("link {} of ${}{}", access.column, access.slot, form);
     case Access::Kind::packed: return fmt::format("packed ${}", access.slot);
     case Access::Kind::passing: return fmt::format("passing {} of ${}{}", access.column, access.slot, form);

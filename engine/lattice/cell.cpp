@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/value.hpp"
+#include "lattice/curves.hpp"
 #include "lattice/reading.hpp"
 
 namespace kiln::lattice {
@@ -16,6 +16,7 @@ const Populations& Cell::populations() {
 
 void Cell::assume_rest() {
     populations_ = physics.each([&](int q) { return at_rest(q); });
+    scalar_ = 0;
 }
 
 const Moments& Cell::moments() {
@@ -27,8 +28,13 @@ const Moments& Cell::moments() {
 }
 
 const Vector& Cell::force() {
-    if (!force_) force_ = sample(model.force);
-    return *force_;
+    if (force_) return *force_;
+    Vector total = sample(model.force);
+    for (int axis = 0; axis < 3 && model.scalar; ++axis) {
+        if (const Script* const lift = model.scalar->buoyancy[axis])
+            total[axis] = total[axis] + sample_rounded(*lift) * scalar();
+    }
+    return force_.emplace(total);
 }
 
 Quantity Cell::fluid_omega() {
@@ -71,7 +77,19 @@ const Populations& Cell::collided() {
     const Vector velocity = moments().velocity;
     const Populations half = physics.each([&](int q) { return physics.half_source(q, velocity, force()); });
     const Populations after = collide(physics.each([&](int q) { return populations()[q] + half[q]; }));
-    return collided_.emplace(physics.each([&](int q) { return after[q] + half[q]; }));
+    return collided_.emplace(damped(physics.each([&](int q) { return after[q] + half[q]; })));
+}
+
+Populations Cell::damped(Populations after) {
+    for (const auto& [strength, density, velocity] : model.sponges) {
+        const Quantity share = Quantity::whole(value(sample_rounded(*strength)));
+        const Moments target{as_density(density != nullptr ? sample(*density) : 1), sample(velocity)};
+        after = physics.each([&](int q) {
+            return after[q] +
+                   (physics.equilibrium(q, target, share) - physics.equilibrium(q, moments(), share));
+        });
+    }
+    return after;
 }
 
 ir::Value Cell::is_solid() {
@@ -80,43 +98,31 @@ ir::Value Cell::is_solid() {
     return is_marked & (flag != near_solid);
 }
 
-Quantity Cell::sample(const Script& script, std::optional<int> link) {
-    return Reading(*this, script, nullptr, link).results(0).front();
+Along Cell::meeting(const Model::Wall& wall, int link) {
+    const ir::Value half = value(0.5);
+    if (!wall.is_curved()) return {link, half};
+    const ir::Value code = sketch.kept_byte({curves_field, model.twin_of(link)});
+    const ir::Value weight = cast(code - half_way_code, ir::Type::f64) * (1 / codes_a_weight);
+    const ir::Value fraction = select(weight > 0, half - weight * 0.5, half / (weight + 1));
+    return {link, select(code != 0, fraction, half)};
 }
 
-Vector Cell::sample(const Model::Scripts& components, std::optional<int> link) {
+Quantity Cell::sample(const Script& script, std::optional<Along> along) {
+    return Reading(*this, script, nullptr, along).results(0).front();
+}
+
+Vector Cell::sample(const Model::Scripts& components, std::optional<Along> along) {
     Vector vector;
     for (int axis = 0; axis < 3; ++axis) {
-        if (components[axis] != nullptr)
-            vector[axis] = Quantity::change(sketch.rounded(value(sample(*components[axis], link))));
+        if (components[axis] != nullptr) vector[axis] = sample_rounded(*components[axis], along);
     }
     return vector;
 }
 
 Moments Cell::sample(const Model::Wall& wall, std::optional<int> link) {
-    return {as_density(wall.density != nullptr ? sample(*wall.density, link) : 1),
-            sample(wall.velocity, link)};
-}
-
-Quantity Cell::outflow(int q, const Populations& after, const Model::Wall& wall) {
-    const Moments state = model.is_flow() ? moments() : Moments{moments().density, {}};
-    Quantity back = physics.anti_bounce_back(q, populations(), after, state, sample(wall, q).density);
-    if (!wall.face || !model.has_omega()) return back;
-    Vector sideways = state.velocity;
-    sideways[static_cast<int>(*wall.face) / 2] = 0;
-    return back + physics.outlet_friction(q, sideways, fluid_omega());
-}
-
-Quantity Cell::outgoing(int q, const Populations& after) {
-    Quantity result = after[q];
-    for (const Model::Wall& wall : model.walls) {
-        if (!has_rule(wall.barrier) || !model.can_block(wall, q)) continue;
-        const Quantity back = wall.type == Boundary::Type::outlet
-                                  ? outflow(q, after, wall)
-                                  : physics.bounce_back(q, after, sample(wall, q));
-        result = choose(sketch.barrier(q) == wall.barrier, back, result);
-    }
-    return result;
+    const std::optional<Along> along = link ? std::optional(meeting(wall, *link)) : std::nullopt;
+    return {as_density(wall.density != nullptr ? sample(*wall.density, along) : 1),
+            sample(wall.velocity, along)};
 }
 
 } // namespace kiln::lattice

@@ -5,6 +5,12 @@
 
 namespace kiln::lattice {
 
+/// A point on a link.
+struct Along {
+    int link;
+    ir::Value fraction;
+};
+
 /// The physical values of one cell of a sketch. Each is built when it is first asked for.
 class Cell {
 public:
@@ -34,29 +40,45 @@ public:
     const Populations& collided();
     ir::Value is_solid();
 
-    /// A script with one result, at the cell or half-way along a link.
-    Quantity sample(const Script& script, std::optional<int> link = {});
-    Vector sample(const Model::Scripts& components, std::optional<int> link = {});
+    /// The scalar's populations, and their sum, which is its departure from the reference.
+    const Populations& carried();
+    const Quantity& scalar();
+    void assume_scalar(const Quantity& departure) { scalar_ = departure; }
+    const Populations& carried_after();
+    /// The scalar's equilibrium in one of its own directions.
+    Quantity scalar_equilibrium(int q, const Quantity& departure, const Vector& velocity);
+
+    /// Where a link meets a boundary.
+    Along meeting(const Model::Wall& wall, int link);
+    /// A script with one result, at the cell or on a link.
+    Quantity sample(const Script& script, std::optional<Along> along = {});
+    Vector sample(const Model::Scripts& components, std::optional<Along> along = {});
+    /// The same in the kernel's precision.
+    Quantity sample_rounded(const Script& script, std::optional<Along> along = {}) {
+        return Quantity::change(sketch.rounded(value(sample(script, along))));
+    }
     /// The density and the velocity that a boundary prescribes.
     Moments sample(const Model::Wall& wall, std::optional<int> link = {});
-
-    /// What link q carries away, or brings back if a boundary blocks it.
-    Quantity outgoing(int q, const Populations& after);
 
     Sketch& sketch;
     const Model& model;
     const Physics physics;
 
 private:
-    [[nodiscard]] double at_rest(int q) const { return model.rest_density * model.descriptor.weight(q); }
+    [[nodiscard]] double at_rest(int q) const {
+        return q < model.descriptor.size() ? model.rest_density * model.descriptor.weight(q) : 0;
+    }
     [[nodiscard]] Populations collide(const Populations& f);
-    Quantity outflow(int q, const Populations& after, const Model::Wall& wall);
+    [[nodiscard]] Populations damped(Populations after);
 
     std::optional<Populations> populations_;
     std::optional<Moments> moments_;
     std::optional<Vector> force_;
     std::optional<Quantity> omega_;
     std::optional<Populations> collided_;
+    std::optional<Populations> carried_;
+    std::optional<Quantity> scalar_;
+    std::optional<Populations> carried_after_;
 };
 
 } // namespace kiln::lattice

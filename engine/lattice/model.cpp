@@ -10,16 +10,14 @@ namespace kiln::lattice {
 namespace {
 
 using Kind = Word::Kind;
-using Type = Boundary::Type;
 
-constexpr std::size_t max_boundaries = 4096;
-constexpr std::size_t max_rules = 120;
 constexpr Int max_cells = Int{1} << 42;
 
 } // namespace
 
 Model::Model(const LatticeOptions& options, const field::Catalogue& fields)
-    : descriptor(options.descriptor), precision(options.precision) {
+    : descriptor(options.descriptor), carrier(descriptor.dimensions() == 2 ? "D2Q5" : "D3Q7"),
+      precision(options.precision), units(options.units), converter(units, parameters) {
     read_box(options);
     for (const auto& [name, value] : options.constants) {
         check_constant_name(name);
@@ -27,11 +25,23 @@ Model::Model(const LatticeOptions& options, const field::Catalogue& fields)
             refuse("constants.{}: it is given twice", name);
         parameters.push_back(value.real());
     }
-    const Names names{descriptor, constants, fields};
+    const Names names{descriptor, constants, fields,
+                      options.scalar ? std::string_view(options.scalar->name) : ""};
     read_fluid(options.fluid, names);
-    initial_density = read("initial.density", options.initial.density, Scope::place, names);
-    initial_velocity = read("initial.velocity", options.initial.velocity, Scope::place, names);
+    if (options.scalar) read_scalar(*options.scalar, names);
+    initial_density =
+        read_density("initial", options.initial.density, options.initial.pressure, Scope::place, names);
+    if (initial_density == nullptr) initial_density = read("initial.density", 1, Scope::place, names);
+    initial_velocity = read("initial.velocity", options.initial.velocity, Scope::place, names, from(1, -1));
     read_boundaries(options, names);
+    for (const Sponge& sponge : options.sponges) {
+        const std::string key = fmt::format("sponge[{}]", sponges.size());
+        if (sponge.velocity.empty() || !is_flow())
+            refuse("{}: a sponge needs a flow, and the velocity to draw it towards", key);
+        sponges.push_back({read(key + ".strength", sponge.strength, Scope::place, names, from(0, -1)),
+                           read_density(key, sponge.density, sponge.pressure, Scope::place, names),
+                           read(key + ".velocity", sponge.velocity, Scope::place, names, from(1, -1))});
+    }
     if (precision == Precision::f16 && !is_flow())
         refuse("lattice.precision: f16 holds small departures from a fluid at rest, but the collision's "
                "formula carries a scalar; use f32");
@@ -65,43 +75,86 @@ void Model::read_box(const LatticeOptions& options) {
         std::reverse(memory_axis.begin(), memory_axis.begin() + dimensions);
 }
 
+Conversion Model::from(int length, int time, int density) const {
+    return {std::pow(units.length, -length) * std::pow(units.time, -time) *
+            std::pow(units.density, -density)};
+}
+
+Int Model::add_parameter(double value) {
+    parameters.push_back(value);
+    return std::ssize(parameters) - 1;
+}
+
 // A formula that is constant is a plain number too.
 const Script* Model::read(std::string key, const std::optional<Expression>& expression, Scope scope,
-                          const Names& names) {
+                          const Names& names, Conversion conversion) {
     if (!expression) return nullptr;
-    const auto* const text = std::get_if<std::string>(&expression->value);
-    if (text != nullptr) {
+    double number = 0;
+    if (const auto* const text = std::get_if<std::string>(&expression->value)) {
         Script script = parse_script(key, *text, scope, names);
         if (script.program.outputs.size() != 1)
             refuse("{}: the formula has {} results, but one is needed", key, script.program.outputs.size());
         const ir::Node result = script.program.nodes[script.program.outputs.front()];
-        if (result.op != ir::Op::constant) return &scripts_.emplace_back(std::move(script));
-        parameters.push_back(ir::from_bits<double>(result.immediate));
+        if (result.op != ir::Op::constant) {
+            converter.convert_words(script);
+            converter.convert_results(script, conversion);
+            return &scripts_.emplace_back(std::move(script));
+        }
+        number = ir::from_bits<double>(result.immediate);
     } else {
-        parameters.push_back(std::get<double>(expression->value));
+        number = std::get<double>(expression->value);
     }
-    return &scripts_.emplace_back(Script::of_parameter(std::move(key), std::ssize(parameters) - 1));
+    return &scripts_.emplace_back(
+        Script::of_parameter(std::move(key), add_parameter(number * conversion.scale + conversion.offset)));
 }
 
 Model::Scripts Model::read(const std::string& key, const std::vector<Expression>& vector, Scope scope,
-                           const Names& names) {
+                           const Names& names, Conversion conversion) {
     if (!vector.empty() && std::ssize(vector) != descriptor.dimensions())
         refuse("{}: {} needs {} components, not {}", key, descriptor.name(), descriptor.dimensions(),
                vector.size());
     Scripts components{};
     for (std::size_t axis = 0; axis < vector.size(); ++axis)
-        components[axis] = read(fmt::format("{}[{}]", key, axis), vector[axis], scope, names);
+        components[axis] = read(fmt::format("{}[{}]", key, axis), vector[axis], scope, names, conversion);
     return components;
+}
+
+const Script* Model::read_density(const std::string& key, const std::optional<Expression>& density,
+                                  const std::optional<Expression>& pressure, Scope scope,
+                                  const Names& names) {
+    if (!pressure) return read(key + ".density", density, scope, names, from(0, 0, 1));
+    if (density) refuse("{}.pressure: it sets the density, which is given too; keep one of them", key);
+    return read(key + ".pressure", pressure, scope, names,
+                {from(2, -2, 1).scale / descriptor.sound_speed_squared(), 1});
+}
+
+void Model::read_scalar(const Scalar& given, const Names& names) {
+
+    if (!is_flow() || descriptor.isotropy() < 4) refuse("scalar: it needs a flow to carry it");
+    if (descriptor.size() + carrier.size() >= ir::max_links)
+        refuse("scalar: with {} a cell would have more than {} links; use D3Q19", descriptor.name(),
+               ir::max_links - 1);
+    if (precision == Precision::f16) refuse("lattice.precision: f16 cannot hold a scalar; use f32");
+    if (!is_variable_name(given.name) || is_word(given.name) || given.name == "pi" ||
+        constants.contains(given.name))
+        refuse("scalar.name: '{:.64}' is built in, is a constant or is no name", given.name);
+    if (!std::isfinite(given.reference)) refuse("scalar.reference: it must be finite");
+    reference = add_parameter(given.reference);
+    scalar = {given.name, read("scalar.diffusivity", given.diffusivity, Scope::place, names, from(2, -1)),
+              read("scalar.initial", given.initial.value_or(given.reference), Scope::place, names,
+                   {1, -given.reference}),
+              read("scalar.source", given.source, Scope::boundary, names, from(0, -1)),
+              read("scalar.buoyancy", given.buoyancy, Scope::place, names, from(1, -2))};
 }
 
 void Model::read_fluid(const Fluid& fluid, const Names& names) {
     if (fluid.omega && fluid.viscosity)
         refuse("fluid.viscosity: it sets omega, which is given too; keep one of them");
     omega = read("fluid.omega", fluid.omega, Scope::place, names);
-    viscosity = read("fluid.viscosity", fluid.viscosity, Scope::place, names);
+    viscosity = read("fluid.viscosity", fluid.viscosity, Scope::place, names, from(2, -1));
     omega_odd = read("fluid.omega_odd", fluid.omega_odd, Scope::place, names);
     smagorinsky = read("fluid.smagorinsky", fluid.smagorinsky, Scope::place, names);
-    force = read("fluid.force", fluid.force, Scope::place, names);
+    force = read("fluid.force", fluid.force, Scope::place, names, from(1, -2, 1));
 
     if (const auto* const text = std::get_if<std::string>(&fluid.collision)) {
         const Script& script =
@@ -139,50 +192,6 @@ void Model::check_rates(const Script& script) const {
         refuse("{}: it uses omega, so the fluid needs omega or viscosity", script.key);
 }
 
-void Model::read_boundaries(const LatticeOptions& options, const Names& names) {
-    if (options.boundaries.size() > max_boundaries)
-        refuse("boundary: there may be {} boundaries, not {}", max_boundaries, options.boundaries.size());
-    for (const Boundary& boundary : options.boundaries) {
-        const std::string key = fmt::format("boundary[{}]", walls.size());
-        if (boundary.face.has_value() == boundary.where.has_value())
-            refuse("{}: give either face or where", key);
-        if (boundary.type == Type::inlet && boundary.velocity.empty())
-            refuse("{}: an inlet needs a velocity", key);
-        if (boundary.type == Type::outlet && !boundary.velocity.empty())
-            refuse("{}.velocity: an outlet takes a density, and no velocity", key);
-        if (boundary.face) {
-            const auto face = static_cast<std::size_t>(*boundary.face);
-            if (std::cmp_greater_equal(face / 2, descriptor.dimensions()))
-                refuse("{}.face: {} has no z axis", key, descriptor.name());
-            if (periodic_[face / 2])
-                refuse("{}.face: the box is periodic along {}, so it has no face there", key,
-                       "xyz"[face / 2]);
-            if (const auto earlier = std::exchange(wall_at_face_[face], walls.size()))
-                refuse("{}.face: boundary[{}] is on that face already", key, *earlier);
-        }
-        walls.push_back({key, boundary.type, boundary.face, plain_barrier,
-                         read(key + ".where", boundary.where, Scope::place, names),
-                         read(key + ".velocity", boundary.velocity, Scope::boundary, names),
-                         read(key + ".density", boundary.density, Scope::boundary, names)});
-        has_solids = has_solids || boundary.where;
-    }
-    number_barriers();
-}
-
-// A link through an edge of the box meets the greater barrier. So an inlet keeps its whole flux, a lid
-// conserves mass in each cell, and an outlet does not leak through the walls beside it.
-void Model::number_barriers() {
-    std::size_t rules = 0;
-    for (const Type type : {Type::outlet, Type::wall, Type::inlet}) {
-        for (Wall& wall : walls) {
-            if (wall.type != type || (type == Type::wall && wall.velocity[0] == nullptr)) continue;
-            if (++rules > max_rules)
-                refuse("{}: there may be {} inlets, outlets and moving walls in all", wall.key, max_rules);
-            wall.barrier = static_cast<unsigned>(rules) + (type == Type::outlet ? 0 : plain_barrier);
-        }
-    }
-}
-
 void Model::list_limits() {
     // A subgrid model supplies a viscosity where the fluid has none.
     const bool is_inviscid = smagorinsky != nullptr;
@@ -198,19 +207,13 @@ void Model::list_limits() {
         limits.push_back({component, -1, 1, "be far below 1 in lattice units"});
     for (const Script* const component : initial_velocity)
         limits.push_back({component, -1, 1, "be well below 1 in lattice units, and is best below 0.1", true});
+    for (const Zone& sponge : sponges)
+        limits.push_back({sponge.strength, below_zero, 1, "lie from 0 to below 1 a step"});
+    if (scalar)
+        limits.insert(limits.end(),
+                      {{scalar->diffusivity, is_inviscid ? below_zero : 0, HUGE_VAL, "be positive"},
+                       {scalar->initial, -HUGE_VAL, HUGE_VAL, "be finite", true}});
     std::erase_if(limits, [](const Limit& limit) { return limit.script == nullptr; });
-}
-
-bool Model::can_block(const Wall& wall, int link) const {
-    if (!wall.face) return descriptor.opposite(link) != link;
-    const auto face = static_cast<int>(*wall.face);
-    return descriptor.velocity(link)[face / 2] == (face % 2 == 0 ? -1 : 1);
-}
-
-bool Model::geometry_uses(Int parameter) const {
-    return std::ranges::any_of(walls, [&](const Wall& wall) {
-        return wall.where != nullptr && wall.where->uses(Kind::parameter, parameter);
-    });
 }
 
 bool Model::is_flow(const Script* script) const {
@@ -227,36 +230,29 @@ bool Model::is_flow(const Script* script) const {
            ((script->uses(Kind::collide) || script->uses(Kind::bounce_back)) && is_flow());
 }
 
-ir::Links Model::links() const {
-    // A launch's last block of threads may count past the last cell.
-    ir::Links links{.has_flags = has_solids, .is_wide = cells > (Int{1} << 32) - 1024};
-    links.solids_have_rules =
-        std::ranges::any_of(walls, [](const Wall& wall) { return !wall.face && has_rule(wall.barrier); });
-    for (int q = 0; q < descriptor.size(); ++q) {
-        const std::array<int, 3>& c = descriptor.velocity(q);
-        links.offsets.push_back(
-            {c[memory_axis[0]], c[memory_axis[1]], c[memory_axis[2]]}); // The order is its own inverse.
-        links.opposite.push_back(descriptor.opposite(q));
-    }
-    for (int face = 0; face < 6; ++face) {
-        const std::optional<std::size_t> wall = wall_at_face_[face];
-        links.faces[2 * memory_axis[face / 2] + face % 2] =
-            periodic_[face / 2] ? 0 : (wall ? walls[*wall].barrier : plain_barrier);
-    }
-    return links;
-}
-
 std::vector<std::int64_t> Model::extents() const {
     std::vector<std::int64_t> extents(descriptor.dimensions());
     for (int axis = 0; axis < descriptor.dimensions(); ++axis) extents[memory_axis[axis]] = size[axis];
     return extents;
 }
 
-std::string Model::place_of(Int site) const {
-    std::vector<Int> place(descriptor.dimensions());
-    for (int axis = 0; axis < descriptor.dimensions(); site /= size[memory_axis[axis++]])
+std::array<Int, 3> Model::indices_of(Int site) const {
+    std::array<Int, 3> place{};
+    for (int axis = 0; axis < 3; site /= size[memory_axis[axis++]])
         place[memory_axis[axis]] = site % size[memory_axis[axis]];
-    return fmt::format("({})", fmt::join(place, ", "));
+    return place;
+}
+
+std::string Model::place_of(Int site) const {
+    const std::array<Int, 3> place = indices_of(site);
+    const auto used = [&](const auto& values) {
+        return fmt::join(std::span(values).first(descriptor.dimensions()), ", ");
+    };
+    if (units == Units()) return fmt::format("({})", used(place));
+    std::array<double, 3> position{};
+    for (int axis = 0; axis < 3; ++axis)
+        position[axis] = units.origin[axis] + units.length * static_cast<double>(place[axis]);
+    return fmt::format("({}) at ({:.4g})", used(place), used(position));
 }
 
 } // namespace kiln::lattice

@@ -227,8 +227,8 @@ Populations Physics::cumulant(const Populations& f, const Moments& moments, cons
     });
 }
 
-Quantity Physics::bounce_back(int q, const Populations& after, const Moments& wall) const {
-    return after[q] - (wall.density * (2 * descriptor_.weight(q) / cs2_)) * along(q, wall.velocity);
+Quantity Physics::wall_momentum(int q, const Moments& wall) const {
+    return (wall.density * (2 * descriptor_.weight(q) / cs2_)) * along(q, wall.velocity);
 }
 
 // The last term keeps the shear stress, which the plain rule would set to zero at the outlet.

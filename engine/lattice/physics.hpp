@@ -57,8 +57,9 @@ public:
     [[nodiscard]] Populations cumulant(const Populations& f, const Moments& moments,
                                        const Quantity& omega) const;
 
-    // What comes back along link q, given the populations before and after the collision.
-    [[nodiscard]] Quantity bounce_back(int q, const Populations& after, const Moments& wall) const;
+    /// What a moving wall takes from the population that bounces back along link q.
+    [[nodiscard]] Quantity wall_momentum(int q, const Moments& wall) const;
+    /// What comes back along link q, given the populations before and after the collision.
     [[nodiscard]] Quantity anti_bounce_back(int q, const Populations& before, const Populations& after,
                                             const Moments& cell, const Quantity& density) const;
 

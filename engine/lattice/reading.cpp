@@ -97,9 +97,14 @@ Quantity Reading::meaning(const Word& word, int q) {
     case Kind::field: return Quantity::whole(sketch.field({word.field, word.number}));
     case Kind::field_by_direction: return Quantity::whole(sketch.field({word.field, q}));
     case Kind::coordinate: {
-        const int by = link_ ? descriptor.velocity(*link_)[n] : 0;
-        return Quantity::whole(by == 0 ? sketch.coordinate(n) : sketch.coordinate(n) + 0.5 * by);
+        const int by = along_ ? cell_.model.velocity(along_->link)[n] : 0;
+        const ir::Value centre = sketch.coordinate(n);
+        return Quantity::whole(by != 0 && along_ ? centre + along_->fraction * by : centre);
     }
+    case Kind::pressure:
+        return descriptor.sound_speed_squared() * (cell_.moments().density - cell_.model.rest_density);
+    case Kind::scalar: return Quantity::whole(sketch.parameter(cell_.model.reference)) + cell_.scalar();
+    case Kind::gradient: return Quantity::whole(sketch.kept_real(gradient_field(word.number)));
     case Kind::density: return cell_.moments().density;
     case Kind::velocity: return cell_.moments().velocity[n];
     case Kind::population: return populations()[q];

@@ -7,9 +7,9 @@ namespace kiln::lattice {
 /// Builds a script's results in a cell. What depends on no population is computed as written.
 class Reading {
 public:
-    /// `f` stands in for the cell's populations, if it is given. Coordinates lie half-way along `link`.
-    Reading(Cell& cell, const Script& script, const Populations* f = nullptr, std::optional<int> link = {})
-        : cell_(cell), script_(script), f_(f), link_(link) {}
+    /// `f` stands in for the cell's populations, if it is given. Coordinates lie `along` a link.
+    Reading(Cell& cell, const Script& script, const Populations* f = nullptr, std::optional<Along> along = {})
+        : cell_(cell), script_(script), f_(f), along_(along) {}
 
     std::vector<Quantity> results(int q) { return replay(script_.program, q); }
 
@@ -34,7 +34,7 @@ private:
     Cell& cell_;
     const Script& script_;
     const Populations* f_;
-    std::optional<int> link_;
+    std::optional<Along> along_;
     std::map<std::pair<std::size_t, int>, Quantity> known_;
 };
 

@@ -39,6 +39,7 @@ constexpr std::array entries{
     Entry{"ux", Scope::boundary, Kind::velocity, 0},
     Entry{"uy", Scope::boundary, Kind::velocity, 1},
     Entry{"uz", Scope::boundary, Kind::velocity, 2},
+    Entry{"pressure", Scope::boundary, Kind::pressure},
     Entry{"f", Scope::collision, Kind::population, 0, true},
     Entry{"feq", Scope::collision, Kind::own_equilibrium, 0, true},
     Entry{"w", Scope::collision, Kind::weight, 0, true},
@@ -65,6 +66,8 @@ constexpr std::array entries{
 };
 // clang-format on
 
+constexpr Entry scalar_entry{"", Scope::boundary, Kind::scalar};
+
 class Words final : public formula::Vocabulary {
 public:
     Words(Script& script, Scope scope, const Names& names)
@@ -87,6 +90,8 @@ public:
 
     ir::Value meaning(std::string_view name, std::span<const ir::Value> arguments,
                       ir::Builder& builder) override {
+        if (const auto gradient = gradients_.find(name); gradient != gradients_.end())
+            return input_for({Kind::gradient, gradient->second}, {}, builder);
         const Entry* const row = entry(name);
         const auto constant = names_.constants.find(name);
         if (row != nullptr && constant != names_.constants.end())
@@ -97,6 +102,42 @@ public:
                         ? built_in(*row, arguments, builder)
                         : (constant != names_.constants.end() ? Word{Kind::parameter, constant->second}
                                                               : field(name));
+        return input_for(std::move(word), arguments, builder);
+    }
+
+    /// Places, times and constants are given. The moments and fields depend on the first two, and all else
+    /// may depend on anything.
+    [[nodiscard]] std::optional<std::string> derivative(std::string_view name,
+                                                        std::string_view by) const override {
+        const auto is_place = [&](std::string_view word) {
+            return entry(word) != nullptr && entry(word)->scope == Scope::place;
+        };
+        const auto zero_if = [](bool holds) { return holds ? std::optional<std::string>("") : std::nullopt; };
+        const Entry* const row = entry(name);
+        const Entry* const varied = entry(by);
+        if (is_place(name) || names_.constants.contains(name)) return "";
+        if (row == nullptr) return zero_if(!is_place(by));
+        if (row->scope != Scope::boundary)
+            return zero_if(row->kind == Kind::weight || row->kind == Kind::lattice_velocity ||
+                           row->kind == Kind::direction || row->kind == Kind::sound_speed_squared);
+        const auto is_mass = [](const Entry* each) {
+            return each->kind == Kind::density || each->kind == Kind::pressure;
+        };
+        if (varied == nullptr || varied->scope == Scope::boundary)
+            return zero_if(varied == nullptr || !is_mass(row) || !is_mass(varied));
+        if (varied->kind != Kind::coordinate || !names_.has_gradients) return std::nullopt;
+        if (std::max(row->number, varied->number) >= names_.descriptor.dimensions()) return "";
+        const Moment moment = row->kind == Kind::velocity ? static_cast<Moment>(1 + row->number)
+                              : row->kind == Kind::density
+                                  ? Moment::density
+                                  : (row->kind == Kind::pressure ? Moment::pressure : Moment::scalar);
+        return gradients_
+            .try_emplace(fmt::format("diff({}, {})", name, by), 3 * static_cast<int>(moment) + varied->number)
+            .first->first;
+    }
+
+private:
+    ir::Value input_for(Word word, std::span<const ir::Value> arguments, ir::Builder& builder) {
         std::vector<ir::NodeId> operands;
         std::ranges::transform(arguments, std::back_inserter(operands), &ir::Value::id);
         const auto [known, is_new] =
@@ -105,23 +146,9 @@ public:
         return builder.input(known->second, ir::Type::f64);
     }
 
-    /// Places, times and constants are given. The moments and fields depend on the first two, and all else
-    /// may depend on anything.
-    [[nodiscard]] bool is_independent(std::string_view name, std::string_view of) const override {
-        const auto is_place = [&](std::string_view word) {
-            return entry(word) != nullptr && entry(word)->scope == Scope::place;
-        };
-        const Entry* const row = entry(name);
-        if (is_place(name) || names_.constants.contains(name)) return true;
-        if (row == nullptr) return !is_place(of);
-        if (row->scope == Scope::boundary) return entry(of) == nullptr || entry(of)->scope == Scope::boundary;
-        return row->kind == Kind::weight || row->kind == Kind::lattice_velocity ||
-               row->kind == Kind::direction || row->kind == Kind::sound_speed_squared;
-    }
-
-private:
     [[nodiscard]] const Entry* entry(std::string_view name) const {
-        const auto* const found = std::ranges::find(entries, name, &Entry::name);
+        const auto* const found =
+            name == names_.scalar ? &scalar_entry : std::ranges::find(entries, name, &Entry::name);
         return found != entries.end() && found->scope <= scope_ ? found : nullptr;
     }
 
@@ -166,6 +193,7 @@ private:
     const Names& names_;
     std::vector<std::string> fields_;
     std::map<std::tuple<Kind, Int, std::string, std::vector<ir::NodeId>>, std::size_t> numbers_;
+    mutable std::map<std::string, Int, std::less<>> gradients_;
     std::size_t calls_ = 0;
 };
 

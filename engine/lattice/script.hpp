@@ -13,6 +13,9 @@ namespace kiln::lattice {
 /// How much of a cell a formula sees. Each scope has the words of those before it.
 enum class Scope : std::uint8_t { place, boundary, collision, routine };
 
+/// What a functor may take the gradient of.
+enum class Moment : std::uint8_t { density, ux, uy, uz, pressure, scalar };
+
 /// What a name or a call in a formula stands for.
 struct Word {
     enum class Kind : std::uint8_t {
@@ -22,6 +25,9 @@ struct Word {
         coordinate,
         density,
         velocity,
+        pressure,
+        scalar,
+        gradient, ///< Its number is three times a Moment's, plus an axis.
         population,
         numbered_population,
         own_equilibrium,
@@ -71,6 +77,8 @@ struct Names {
     const Descriptor& descriptor;
     const std::map<std::string, Int, std::less<>>& constants; ///< And their parameters.
     const field::Catalogue& fields;
+    std::string_view scalar = {}; ///< Empty if there is none.
+    bool has_gradients = false;
 };
 
 /// Throws an Error that starts with `key`.

@@ -32,7 +32,7 @@ Access own_access(const Field& field, ir::Slot slot) {
 Sketch::Sketch(const Model& lattice, const Field& populations, const field::Catalogue& fields, Phase phase,
                std::span<const Component> targets)
     : model(lattice), links(lattice.links()), populations_(populations), catalogue_(fields), phase_(phase),
-      targets_(targets), next_slot_(first_column + 2 * lattice.descriptor.size()) {
+      targets_(targets), next_slot_(first_column + 2 * lattice.link_count()) {
     links.may_block_all = phase == Phase::either;
 }
 
@@ -51,7 +51,7 @@ void Sketch::write(const Access& access, Value value) {
 }
 
 Access Sketch::place(int q, bool is_across, ir::Slot columns) const {
-    const int back = model.descriptor.opposite(q);
+    const int back = model.opposite(q);
     if (!is_across || back == q) return own_access(populations_, columns + q);
     Access access = own_access(populations_, columns);
     access.kind = Access::Kind::link;
@@ -60,10 +60,46 @@ Access Sketch::place(int q, bool is_across, ir::Slot columns) const {
 }
 
 FieldUse& Sketch::use(const Component& component) {
-    const auto known = std::ranges::find(blueprint_.fields, component, &FieldUse::component);
+    const auto known = std::ranges::find_if(blueprint_.fields, [&](const FieldUse& each) {
+        return !each.is_kept && each.component == component;
+    });
     if (known != blueprint_.fields.end()) return *known;
     return blueprint_.fields.emplace_back(
         FieldUse{component, own_access(catalogue_.at(component.field), next_slot_++)});
+}
+
+Access Sketch::kept(const Component& component, Access form) {
+    const auto known = std::ranges::find_if(
+        blueprint_.fields, [&](const FieldUse& each) { return each.is_kept && each.component == component; });
+    form.slot = known != blueprint_.fields.end() ? known->access.slot : next_slot_++;
+    if (known == blueprint_.fields.end()) blueprint_.fields.push_back({component, form, false, true});
+    return form;
+}
+
+Value Sketch::kept_byte(const Component& component) {
+    Access access = kept(component, flags);
+    access.is_at_rules = component.field == curves_field;
+    return read(access);
+}
+
+Access Sketch::kept(const std::string& name) {
+    return kept({name, 0},
+                {Access::Kind::own, model.precision == Precision::f64 ? Type::f64 : Type::f32, every_axis});
+}
+
+Value Sketch::kept_real(const std::string& name) { return cast(read(kept(name)), Type::f64); }
+
+void Sketch::keep_real(const std::string& name, Value value) { write(kept(name), value); }
+
+Value Sketch::take() {
+    return read(
+        {Access::Kind::packed, Type::f64, every_axis, true, blueprint_.packed.emplace_back(next_slot_++)});
+}
+
+void Sketch::set_curve(int link, Value code) { write(kept({curves_field, link}, flags), code); }
+
+Value Sketch::real(Value integer) const {
+    return cast(narrows_ ? cast(integer, Type::f32) : integer, Type::f64);
 }
 
 Access Sketch::passing(int q) const {
@@ -100,9 +136,7 @@ Value Sketch::flag() { return model.has_solids ? read(flags) : builder.constant(
 void Sketch::stream(int q, Value value) {
     const bool is_in_place = phase_ == Phase::tick || phase_ == Phase::tock;
     const bool is_across = phase_ == Phase::tock || phase_ == Phase::two_buffers;
-    write(place(model.descriptor.opposite(q), is_across,
-                first_column + (is_in_place ? 0 : model.descriptor.size())),
-          value);
+    write(place(model.opposite(q), is_across, first_column + (is_in_place ? 0 : model.link_count())), value);
     if (phase_ == Phase::several) write(passing(q), value);
 }
 

@@ -30,7 +30,14 @@ struct FieldUse {
     Component component;
     ir::Access access;
     bool is_written = false;
+    bool is_kept = false; ///< The lattice's own, and not the registry's.
 };
+
+// The fields that a lattice keeps for itself.
+inline const std::string curves_field = "curves"; ///< A byte for each link; see curves.hpp.
+inline const std::string meshes_field = "meshes"; ///< The number of the mesh that a cell is solid by, or 0.
+inline const std::string moment_field = "moment"; ///< The one that a gradient is being taken of.
+inline std::string gradient_field(Int number) { return "gradient" + std::to_string(number); }
 
 /// How a kernel reaches a component of `field` at a cell's own site.
 ir::Access own_access(const Field& field, ir::Slot slot);
@@ -58,6 +65,11 @@ public:
     ir::Value coordinate(int axis);
     ir::Value parameter(Int number);
     ir::Value field(const Component& component);
+    /// Of a field that the lattice keeps: a byte as an integer, or a real.
+    ir::Value kept_byte(const Component& component);
+    ir::Value kept_real(const std::string& name);
+    /// A double by the cell's position in the launch.
+    ir::Value take();
     ir::Value barrier(int q);
     ir::Value flag();
 
@@ -66,10 +78,14 @@ public:
     void replace(int q, ir::Value value);
     void put(ir::Value value);
     void set_flag(ir::Value value);
+    void set_curve(int link, ir::Value code);
+    void keep_real(const std::string& name, ir::Value value);
     void fail_unless(ir::Value condition);
 
     /// Rounds to the precision that the kernel computes in.
     [[nodiscard]] ir::Value rounded(ir::Value value) const;
+    /// The same for an integer.
+    [[nodiscard]] ir::Value real(ir::Value integer) const;
     /// From here on, what depends on the populations is computed in their precision.
     void use_lattice_precision() { narrows_ = model.precision != Precision::f64; }
 
@@ -87,6 +103,8 @@ private:
     ir::Value index(int axis);
     ir::Value chance();
     FieldUse& use(const Component& component);
+    ir::Access kept(const Component& component, ir::Access form);
+    ir::Access kept(const std::string& name);
 
     const Field& populations_;
     const field::Catalogue& catalogue_;

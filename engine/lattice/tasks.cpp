@@ -2,6 +2,7 @@
 
 #include "ir/value.hpp"
 #include "lattice/reading.hpp"
+#include "lattice/rules.hpp"
 
 namespace kiln::lattice {
 namespace {
@@ -16,6 +17,7 @@ void fail_if_diverged(Cell& cell, bool is_flow) {
     const Vector momentum = state.momentum.value_or(Vector{});
     const Value size = abs(density);
     cell.sketch.fail_unless(is_flow ? cell.value(dot(momentum, momentum)) < density * size : size < HUGE_VAL);
+    if (cell.model.scalar) cell.sketch.fail_unless(abs(cell.value(cell.scalar())) < HUGE_VAL);
 }
 
 void fail_outside_limits(Cell& cell, bool with_initial) {
@@ -28,13 +30,24 @@ void fail_outside_limits(Cell& cell, bool with_initial) {
 }
 
 void stream_all(Cell& cell, const Populations& after, bool is_flow) {
-    for (int q = 0; q < std::ssize(after); ++q)
-        cell.sketch.stream(q, cell.stored(q, cell.outgoing(q, after)));
+    const Populations leaving = outgoing(cell, after);
+    for (int link = 0; link < std::ssize(leaving); ++link)
+        cell.sketch.stream(link, cell.stored(link, leaving[link]));
     fail_if_diverged(cell, is_flow);
 }
 
 void replace_all(Cell& cell, const Populations& f) {
     for (int q = 0; q < std::ssize(f); ++q) cell.sketch.replace(q, cell.stored(q, f[q]));
+}
+
+/// The flow's and the scalar's.
+Populations equilibrium_of(Cell& cell, const Moments& moments, const Quantity& scalar) {
+    Populations f = cell.physics.each([&](int q) { return cell.physics.equilibrium(q, moments); });
+    while (std::ssize(f) < cell.model.scalar_end())
+        f.push_back(cell.scalar_equilibrium(static_cast<int>(f.size()) - cell.model.descriptor.size(), scalar,
+                                            moments.velocity));
+    if (cell.model.relaxation) f.push_back(outward_speed(cell, moments.velocity));
+    return f;
 }
 
 /// The results from the `first` on, with one for each direction where they depend on it.
@@ -66,53 +79,36 @@ Populations operate(Cell& cell, const Script& script) {
 
 } // namespace
 
-void mark_solids(Cell& cell) {
-    cell.sketch.links.has_flags = false;
-    Value flag = cell.sketch.builder.constant(Type::i64, near_solid);
-    for (const Model::Wall& wall : cell.model.walls) {
-        if (wall.where == nullptr) continue;
-        const Value is_inside = cast(cell.value(cell.sample(*wall.where)), Type::boolean);
-        flag = select(is_inside, like(flag, wall.barrier), flag);
-    }
-    cell.sketch.set_flag(flag);
-}
-
-void mark_neighbours(Cell& cell) {
-    Sketch& sketch = cell.sketch;
-    sketch.links.faces = {}; // Faces need no mark. One that a solid beyond a face causes does no harm.
-    sketch.links.sees_plain_barriers = true;
-    Value barriers = sketch.barrier(0);
-    for (int q = 1; q < cell.model.descriptor.size(); ++q) barriers = barriers | sketch.barrier(q);
-    const Value is_near = barriers != 0;
-    const Value mark = like(barriers, near_solid);
-    sketch.set_flag(select(is_near, mark, like(barriers, 0)));
-}
-
 void initialise(Cell& cell) {
     Moments start{cell.sample(*cell.model.initial_density), cell.sample(cell.model.initial_velocity)};
     start.density = cell.as_density(start.density);
+    cell.assume_scalar(cell.model.scalar ? cell.sample_rounded(*cell.model.scalar->initial) : 0);
     for (int axis = 0; axis < 3; ++axis)
         start.velocity[axis] = start.velocity[axis] - 0.5 * cell.force()[axis] / start.density;
-    replace_all(cell, cell.physics.each([&](int q) { return cell.physics.equilibrium(q, start); }));
+    replace_all(cell, equilibrium_of(cell, start, cell.scalar()));
     fail_outside_limits(cell, true);
 }
 
 void rest_solids(Cell& cell) {
     cell.sketch.links.visits = Visit::solid;
     cell.assume_rest();
-    replace_all(cell, cell.populations());
+    Populations f = cell.populations();
+    f.resize(cell.model.link_count());
+    replace_all(cell, f);
 }
 
 void refill_solids(Cell& cell) {
     cell.sketch.links.visits = Visit::solid;
     cell.assume_rest();
     Populations f = cell.populations();
+    f.resize(cell.model.link_count());
     for (const Model::Wall& wall : cell.model.walls) {
-        if (wall.where == nullptr || !has_rule(wall.barrier)) continue;
+        if (wall.face || !has_rule(wall.barrier)) continue;
         const Moments given = cell.sample(wall);
+        const Populations own =
+            equilibrium_of(cell, given, wall.scalar != nullptr ? cell.sample_rounded(*wall.scalar) : 0);
         const Value is_inside = cell.sketch.flag() == wall.barrier;
-        f = cell.physics.each(
-            [&](int q) { return choose(is_inside, cell.physics.equilibrium(q, given), f[q]); });
+        for (std::size_t link = 0; link < f.size(); ++link) f[link] = choose(is_inside, own[link], f[link]);
     }
     replace_all(cell, f);
 }
@@ -127,6 +123,35 @@ void inspect(Cell& cell) {
     fail_if_diverged(cell, cell.model.is_flow());
     cell.sketch.fail_unless(cell.value(cell.moments().density) < HUGE_VAL);
     fail_outside_limits(cell, false);
+}
+
+void read_state(Cell& cell) {
+    cell.sketch.links.visits = Visit::all;
+    const Value is_solid = cell.is_solid();
+    for (int link = 0; link < cell.model.link_count(); ++link) {
+        const Value stored = cell.sketch.population(link);
+        cell.sketch.put(select(is_solid, like(stored, 0), stored));
+    }
+}
+
+void write_state(Cell& cell) {
+    for (int link = 0; link < cell.model.link_count(); ++link) cell.sketch.replace(link, cell.sketch.take());
+}
+
+Task keep_moment(Moment moment) {
+    return [moment](Cell& cell) {
+        cell.sketch.links.visits = Visit::all;
+        const Moments& state = cell.moments();
+        const Quantity excess = state.density - cell.model.rest_density;
+        const std::array<Quantity, 6> all{excess,
+                                          state.velocity[0],
+                                          state.velocity[1],
+                                          state.velocity[2],
+                                          cell.model.descriptor.sound_speed_squared() * excess,
+                                          cell.scalar()};
+        const Value value = cell.value(all[static_cast<std::size_t>(moment)]);
+        cell.sketch.keep_real(moment_field, select(cell.is_solid(), like(value, not_a_number()), value));
+    };
 }
 
 Task stream_operator(const Script& script) {

@@ -7,10 +7,6 @@ namespace kiln::lattice {
 /// What a kernel does in a cell.
 using Task = std::function<void(Cell&)>;
 
-/// Marks each cell as solid or as near a solid. mark_neighbours then clears the marks that are too many.
-void mark_solids(Cell& cell);
-void mark_neighbours(Cell& cell);
-
 /// Writes the initial state, and fails where a value is outside its limits.
 void initialise(Cell& cell);
 
@@ -23,6 +19,13 @@ void step(Cell& cell);
 
 /// Only fails where the flow has diverged, or a fluid's value has left its limits.
 void inspect(Cell& cell);
+
+/// The stored populations, packed.
+void read_state(Cell& cell);
+void write_state(Cell& cell);
+
+/// Into moment_field, less its value at rest. A solid has NaN.
+Task keep_moment(Moment moment);
 
 // These refer to `script`.
 Task stream_operator(const Script& script);

@@ -27,8 +27,9 @@ public:
 
     /// The deck itself, and then what it includes.
     [[nodiscard]] std::vector<std::filesystem::path> files() const;
-    /// The keys of its functions, and the names of its constants with WarpX's predefined ones, in the order
-    /// of writing.
+    /// All its keys, those of its functions, and the names of its constants with WarpX's predefined ones, in
+    /// the order of writing.
+    [[nodiscard]] std::vector<std::string> keys() const;
     [[nodiscard]] std::vector<std::string> functions() const;
     [[nodiscard]] std::vector<std::string> constants() const;
 

@@ -15,10 +15,54 @@ struct Output {
         std::int64_t index;
     };
 
+    /// Over the steps from, from + every, and so on.
+    struct Average {
+        std::int64_t from = 0;
+        std::int64_t every = 1;
+    };
+
     std::vector<std::string> fields;
-    std::string file;                ///< A .npy or .png name, in which {field} and {step} are replaced.
+    std::string file; ///< A .vtkhdf name, or a .npy or .png one in which {field} and {step} are replaced.
     std::int64_t every = 0;          ///< It is always written at the end.
     std::optional<Slice> slice = {}; ///< If unset, a picture shows the middle along z.
+    std::optional<Average> average = {};
+    std::optional<std::array<double, 2>> range = {}; ///< Of a picture's colours. If unset, of its values.
+};
+
+/// A named boundary, and what its coefficients refer to.
+struct Body {
+    std::string name;
+    std::array<double, 3> centre = {};
+    std::optional<double> speed = {}; ///< Without it there are no coefficients.
+    double area = 1;
+    double length = 1;
+};
+
+/// A CSV file with a row at step 0, at each multiple of `every`, and at the end.
+struct Series {
+    struct Probe {
+        std::string name;
+        std::vector<double> at;
+        std::vector<std::string> fields;
+    };
+    struct Total {
+        enum class Kind : std::uint8_t { integral, min, max, mean };
+
+        Kind kind;
+        std::string field;
+    };
+
+    std::string file;
+    std::int64_t every = 1;
+    std::optional<std::int64_t> settled = {}; ///< Where its summary starts. If unset, half-way.
+    std::vector<Body> bodies = {};
+    std::vector<Probe> probes = {};
+    std::vector<Total> totals = {};
+};
+
+struct Checkpoints {
+    std::string file;
+    std::int64_t every = 0; ///< One is always written at the end.
 };
 
 /// A .npy file that formulas see as a field while the lattice is set up.
@@ -35,7 +79,11 @@ struct Case {
     std::int64_t steps = 0;
     std::vector<Output> outputs = {};
     std::vector<ArrayFile> arrays = {};
-    std::filesystem::path directory = {};           ///< Files are relative to it.
+    std::vector<Series> series = {};
+    std::optional<Checkpoints> checkpoints = {};
+    std::map<std::string, std::string> fields = {}; ///< Formulas by name, for outputs and series.
+    std::vector<std::string> derived = {}; ///< For people: what follows from it, such as the lattice's units.
+    std::filesystem::path directory = {};  ///< Files are relative to it.
     std::map<std::string, std::string> places = {}; ///< Where each key is written, for errors.
 };
 
@@ -49,16 +97,38 @@ KILN_API Lattice make_lattice(const Engine& engine, const Case& flow);
 KILN_API std::string emit(Listing listing, const Engine& engine, const Case& flow,
                           const LatticeKernel& kernel = {});
 
-struct Progress {
-    std::int64_t step = 0;
-    double stepping_seconds = 0; ///< Without set-up, compiling and output.
-    double mlups = 0;            ///< Million cell updates in each of those seconds.
-    std::int64_t files = 0;      ///< Written so far.
+/// A column of a series, from its `settled` step on.
+struct Summary {
+    std::string column;
+    double last = 0;
+    double mean = 0;
+    double min = 0;
+    double max = 0;
+    std::optional<double> frequency = {}; ///< If it swings regularly about its mean.
 };
 
-/// Takes a lattice to the case's last step, and writes the outputs. It calls `report` several times a second.
+struct Progress {
+    std::int64_t step = 0;       ///< Below the case's last at the end only if the run was stopped.
+    double stepping_seconds = 0; ///< Without set-up, compiling and output.
+    double mlups = 0;            ///< Million cell updates in each of those seconds.
+    std::int64_t files = 0;      ///< Of the outputs, so far. Each time step of a .vtkhdf file counts.
+    std::vector<std::vector<Summary>> summaries = {}; ///< For each series, at the end.
+};
+
+struct RunOptions {
+    bool resume = false;    ///< Goes on from the case's checkpoint.
+    bool overwrite = false; ///< Otherwise a run that does not resume refuses to replace a file.
+    /// Once it is set, the run writes a checkpoint if the case has any, and returns.
+    const std::atomic<bool>* stop = nullptr;
+};
+
+/// Refuses now what `run` would: a file that is in the way, or a missing checkpoint.
+KILN_API void check_files(const Case& flow, const RunOptions& options);
+
+/// Takes a lattice to the case's last step, and writes the results. It calls `report` several times a second.
 /// If the flow diverges it throws, and writes nothing of that state.
 KILN_API Progress run(const Engine& engine, Lattice& lattice, const Case& flow,
-                      const std::function<void(const Progress&)>& report = {});
+                      const std::function<void(const Progress&)>& report = {},
+                      const RunOptions& options = {});
 
 } // namespace kiln::flow

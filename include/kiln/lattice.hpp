@@ -83,6 +83,15 @@ struct LatticeKernel {
     bool after_odd_steps = false; ///< With AA, the tock and not the tick.
 };
 
+/// What passes between the fluid and a boundary in the current step. In two dimensions it is per unit of
+/// depth.
+struct Load {
+    std::array<double, 3> force = {}; ///< On the boundary, without that of the pressure at rest.
+    std::array<double, 3> torque = {};
+    double mass_flow = 0;   ///< Into the fluid.
+    double scalar_flow = 0; ///< Into the fluid, of the scalar's departure from its reference.
+};
+
 /// A box of cells that a lattice Boltzmann method advances in time.
 ///
 /// Copies share the cells, and may outlive the Engine. One thread at a time may use a lattice, its operators
@@ -109,6 +118,20 @@ public:
     [[nodiscard]] std::vector<double> density(Stream stream = {}) const;
     [[nodiscard]] std::vector<double> velocity(Stream stream = {}) const;
 
+    /// On the boundary with this name, with the torque about `centre`. It waits.
+    [[nodiscard]] Load load(std::string_view boundary, std::array<double, 3> centre = {},
+                            Stream stream = {}) const;
+
+    /// For people: leaks, parts thinner than a cell, and bodies that cover no cell. It waits.
+    [[nodiscard]] std::vector<std::string> geometry_report() const;
+
+    /// The whole state of some cells, in a form that depends on no back end, layout or streaming: each
+    /// direction's stored population for all of them, and then the scalar's. Solids have zeros. Both wait.
+    [[nodiscard]] std::vector<double> state(const Cells& cells = {}) const;
+    void set_state(const Cells& cells, std::span<const double> values);
+    /// Moves the clock and the geometry. The state is undefined until set_state has covered all cells.
+    void set_time(std::int64_t steps);
+
     /// Changes one of the options' constants for later steps. Nothing is compiled again.
     void set(std::string_view constant, double value);
 
@@ -134,8 +157,8 @@ public:
     /// Those of the lattice's fields: the size, fastest axis first.
     [[nodiscard]] std::vector<std::int64_t> extents() const;
 
-    /// A flow's populations less their weights, or a scalar's whole. They lie at their own sites if
-    /// streaming() is AB, or if it is AA and the time is even.
+    /// A flow's populations less their weights and then its scalar's, or a typed scalar's whole. They lie at
+    /// their own sites if streaming() is AB, or if it is AA and the time is even.
     [[nodiscard]] Field populations() const;
 
     /// The code of one kernel of such a lattice, whichever back end the engine has. No cell is allocated.

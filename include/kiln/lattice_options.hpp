@@ -39,8 +39,9 @@ struct Fluid {
 
 /// The physical state at step 0.
 struct InitialState {
-    Expression density = 1;
+    std::optional<Expression> density = {}; ///< That at rest, unless this or the pressure is given.
     std::vector<Expression> velocity = {};
+    std::optional<Expression> pressure = {}; ///< Above that at rest.
 };
 
 enum class Face : std::uint8_t { x_low, x_high, y_low, y_high, z_low, z_high };
@@ -50,16 +51,63 @@ constexpr std::array<std::string_view, 6> face_names{"x-", "x+", "y-", "y+", "z-
 /// Throws an Error for any other name.
 KILN_API Face face_from(std::string_view name);
 
-/// It lies half-way between a fluid cell and a face of the box, or a solid cell. Its values are sampled
-/// there, and may also use the fluid cell's rho, ux, uy and uz.
+/// A surface of triangles, which should be closed.
+struct Mesh {
+    using Point = std::array<double, 3>;
+
+    std::vector<std::array<Point, 3>> triangles;
+    bool holds_fluid = false; ///< The solid is outside it.
+};
+
+/// It lies on a face of the box, half a cell beyond the last ones, or around solid cells. Give one of `face`,
+/// `where`, `distance` and `mesh`. Its values are sampled where a link meets it, and may also use the fluid
+/// cell's rho, pressure, ux, uy, uz and scalar.
 struct Boundary {
-    enum class Type : std::uint8_t { wall, inlet, outlet };
+    enum class Type : std::uint8_t { wall, inlet, outlet, slip };
 
     Type type = Type::wall;
     std::optional<Face> face = {};
-    std::optional<Expression> where = {}; ///< In place of a face: the cells where this is not zero are solid.
+    std::optional<Expression> where =
+        {}; ///< The cells where this is not zero are solid, with walls in steps.
     std::vector<Expression> velocity = {};  ///< Of a moving wall or an inlet.
-    std::optional<Expression> density = {}; ///< 1 if unset.
+    std::optional<Expression> density = {}; ///< That at rest, unless this or the pressure is given.
+    std::optional<Expression> pressure = {};
+    std::optional<Expression> distance = {}; ///< To a curved wall, and negative in the solid.
+    std::shared_ptr<const Mesh> mesh = {};   ///< A curved wall too.
+    std::string name = {};                   ///< For Lattice::load.
+    bool absorbing =
+        false; ///< An outlet on a face lets sound leave, and keeps its pressure only in the mean.
+    std::optional<Expression> scalar = {}; ///< Its fixed value. An inlet's is the reference if unset.
+    std::optional<Expression> flux = {}; ///< Of the scalar into the fluid, per area of a wall. Zero if unset.
+};
+
+/// A zone that draws the flow towards a given state, and so swallows sound and vortices.
+struct Sponge {
+    Expression strength; ///< A rate: zero outside the zone, and below one a step.
+    std::vector<Expression> velocity;
+    std::optional<Expression> density = {};
+    std::optional<Expression> pressure = {};
+};
+
+/// Heat or a concentration, which the flow carries on a D2Q5 or D3Q7 lattice of its own.
+struct Scalar {
+    Expression diffusivity;
+    std::string name = "T"; ///< In formulas.
+    /// The lattice holds the departure from this, so it should lie among the scalar's values.
+    double reference = 0;
+    std::optional<Expression> initial = {}; ///< The reference if unset.
+    std::vector<Expression> buoyancy = {};  ///< The acceleration for each unit above the reference.
+    std::optional<Expression> source = {};  ///< What is added in a unit of time.
+};
+
+/// What the lattice's units are in those of its formulas, meshes, functors and loads.
+struct Units {
+    double length = 1;                 ///< Of a cell.
+    double time = 1;                   ///< Of a step.
+    double density = 1;                ///< At rest.
+    std::array<double, 3> origin = {}; ///< The centre of the first cell.
+
+    bool operator==(const Units&) const = default;
 };
 
 enum class Precision : std::uint8_t {
@@ -92,6 +140,10 @@ struct LatticeOptions {
     InitialState initial = {};
     std::vector<Boundary> boundaries = {}; ///< Where regions overlap, the later one counts.
     std::vector<Constant> constants = {};
+
+    std::vector<Sponge> sponges = {};
+    std::optional<Scalar> scalar = {};
+    Units units = {};
 
     IndexOrder order = IndexOrder::x_fastest;
     std::optional<Layout> layout = {}; ///< Of the populations. If unset, padded SoA.

@@ -154,12 +154,13 @@ void add_field(const Engine& engine, Registry& fields, const std::string& name, 
 
 std::unique_ptr<Simulation> from_case(const std::filesystem::path& file,
                                       const std::vector<std::string>& settings,
-                                      const std::optional<Engine>& own, bool runs) {
+                                      const std::optional<Engine>& own,
+                                      const std::optional<flow::RunOptions>& run) {
     const Engine engine = own ? *own : default_engine({});
     const nb::gil_scoped_release release;
     const flow::Case flow = flow::read_case(file, settings);
     Lattice lattice = flow::make_lattice(engine, flow);
-    if (runs) flow::run(engine, lattice, flow, [](const flow::Progress&) { check_signals(); });
+    if (run) flow::run(engine, lattice, flow, [](const flow::Progress&) { check_signals(); }, *run);
     return std::make_unique<Simulation>(engine, lattice);
 }
 
@@ -256,15 +257,22 @@ void bind_lattices(nb::module_& module) {
             return self.use([](Lattice& lattice) { return lattice.time(); });
         });
 
-    for (const bool runs : {false, true}) {
-        module.def(
-            runs ? "run" : "load_case",
-            [runs](const std::filesystem::path& file, const std::vector<std::string>& settings,
-                   const std::optional<Engine>& engine) { return from_case(file, settings, engine, runs); },
-            "file"_a, "settings"_a = nb::tuple(), nb::kw_only(), "engine"_a = nb::none(),
-            runs ? "Runs a case file and writes its outputs. Each setting is 'key=value'."
-                 : "A case file's lattice at step 0. Each setting is 'key=value'.");
-    }
+    using Path = const std::filesystem::path&;
+    using Settings = const std::vector<std::string>&;
+    module.def(
+        "load_case",
+        [](Path file, Settings settings, const std::optional<Engine>& engine) {
+            return from_case(file, settings, engine, {});
+        },
+        "file"_a, "settings"_a = nb::tuple(), nb::kw_only(), "engine"_a = nb::none(),
+        "A case file's lattice at step 0. Each setting is 'key=value'.");
+    module.def(
+        "run",
+        [](Path file, Settings settings, const std::optional<Engine>& engine, bool resume, bool overwrite) {
+            return from_case(file, settings, engine, flow::RunOptions{resume, overwrite});
+        },
+        "file"_a, "settings"_a = nb::tuple(), nb::kw_only(), "engine"_a = nb::none(), "resume"_a = false,
+        "overwrite"_a = false, "Runs a case file and writes its results. Each setting is 'key=value'.");
 }
 
 } // namespace kiln::python

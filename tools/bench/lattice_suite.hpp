@@ -7,4 +7,6 @@ namespace kiln::bench {
 /// In million updates of fluid cells a second.
 void time_lattices(Report& report);
 
+void time_flows(Report& report);
+
 } // namespace kiln::bench

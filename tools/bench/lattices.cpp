@@ -42,6 +42,7 @@ public:
             collisions(precision, cube);
         }
         boundaries(cube);
+        engineering(cube);
         arrangements(cube);
         for (const Size& size :
              {Size{32, 32}, Size{128, 128}, Size{512, 512}, Size{32, 32, 32}, Size{80, 80, 80}})
@@ -97,6 +98,40 @@ private:
                        {.force = {"1e-7*sin(0.1*y + 0.01*t)", "1e-7*cos(0.1*x)", 0}}));
     }
 
+    void engineering(const Size& size) {
+        const Boundary ball{.distance = "sqrt((x - h/2)^2 + (y - h/2)^2 + (z - h/2)^2) - h/8"};
+        const auto box = [&](const std::vector<Boundary>& boundaries, std::array<bool, 3> periodic) {
+            LatticeOptions options = empty_box("D3Q19", Precision::f32, size);
+            options.periodic = periodic;
+            options.constants = {{"h", size[1]}};
+            options.boundaries = boundaries;
+            return options;
+        };
+        const std::vector<Boundary> slips{{Type::slip, Face::y_low},
+                                          {Type::slip, Face::y_high},
+                                          {Type::slip, Face::z_low},
+                                          {Type::slip, Face::z_high}};
+        race("engineering", "curved sphere", box({ball}, {true, true, true}));
+        race("engineering", "curved pipe",
+             box({{.distance = "0.49*h - hypot(y - h/2, z - h/2)"}}, {true, false, false}));
+        race("engineering", "slip", box(slips, {true, false, false}));
+        LatticeOptions tunnel = box(slips, {});
+        tunnel.size[0] *= 2;
+        tunnel.boundaries.insert(tunnel.boundaries.end(),
+                                 {ball,
+                                  {Type::inlet, Face::x_low, {}, {0.02, 0, 0}},
+                                  {.type = Type::outlet, .face = Face::x_high, .absorbing = true}});
+        race("engineering", "wind tunnel", tunnel);
+        const Scalar heat{.diffusivity = 0.03, .buoyancy = {0, 1e-6, 0}};
+        LatticeOptions cavity =
+            box({{.face = Face::x_low, .scalar = 0.5}, {.face = Face::x_high, .scalar = -0.5}}, {});
+        cavity.scalar = heat;
+        race("engineering", "heated cavity", cavity);
+        tunnel.scalar = heat;
+        tunnel.boundaries[slips.size()].scalar = 1;
+        race("engineering", "heated wind tunnel", tunnel);
+    }
+
     void arrangements(const Size& size) {
         const auto time = [&](const std::string& name, Streaming streaming, std::optional<Layout> layout,
                               bool suits_lbmpy = false) {
@@ -128,7 +163,7 @@ private:
         const std::int64_t steps = std::max(single_steps, lattice.steps_a_pass());
         const double millions = static_cast<double>(lattice.fluid_cell_count()) / 1e6;
         const std::int64_t cell_bytes =
-            2 * options.descriptor.size() * size_of(lattice.populations().element());
+            2 * lattice.populations().components() * size_of(lattice.populations().element());
         const CopyCeiling ceiling(report_.engine(), plain_, lattice.fluid_cell_count() * cell_bytes);
         std::vector<Contender> contenders = ceiling.against([&] { lattice.step(steps); });
         contenders[0].amount = millions * static_cast<double>(steps);
@@ -165,6 +200,7 @@ private:
 void time_lattices(Report& report) {
     const Peer plain = Peer::plain_moves(report.engine());
     Suite(report, plain).run();
+    time_flows(report);
 }
 
 } // namespace kiln::bench

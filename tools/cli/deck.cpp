@@ -49,12 +49,21 @@ public:
     void run() {
         for (const std::string& name : deck_.constants()) attempt([&] { check_constant(name); });
         try {
-            for (const auto& [name, axis] : domain_.emplace(deck_).coordinates)
+            for (const auto& [name, axis, words] : domain_.emplace(deck_).coordinates)
                 fmt::print("{} from {:.6g} to {:.6g}\n", name, axis.low.real(), axis.high.real());
         } catch (const Error& error) {
             warning(fmt::format("no values are checked, for want of a domain: {}", error.what()));
         }
-        for (const std::string& key : deck_.functions()) {
+        if (deck_.has("warpx.gamma_boost"))
+            warning("the frame is boosted, so the run reaches further along z and t than is checked here");
+        const std::vector<std::string> functions = deck_.functions();
+        const std::set<std::string> known(functions.begin(), functions.end());
+        for (const std::string& key : deck_.keys()) {
+            if (key.find("_function") != std::string::npos && !key.starts_with("my_constants.") &&
+                !known.contains(key))
+                warning(fmt::format("{} has no argument list, so it is not taken for a function", key));
+        }
+        for (const std::string& key : functions) {
             fmt::print("{}\n", key);
             attempt([&] { check_function(key); });
         }
@@ -131,7 +140,7 @@ private:
         const std::vector<std::string> used = free_names(position).values;
         std::vector<std::string> names;
         std::vector<Axis> axes;
-        for (const auto& [name, axis] : domain.coordinates) {
+        for (const auto& [name, axis, words] : domain.coordinates) {
             if (std::ranges::count(used, name) == 0) continue;
             names.push_back(name);
             axes.push_back(axis);

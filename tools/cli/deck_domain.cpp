@@ -35,6 +35,11 @@ double value_or(const Deck& deck, std::string_view key, double otherwise) {
     return deck.has(key) ? deck.value(key) : otherwise;
 }
 
+bool is_on(const Deck& deck, std::string_view key) {
+    const std::string word = deck.has(key) ? deck.words(key).front() : "false";
+    return word == "true" || (word != "false" && deck.value(key) != 0);
+}
+
 /// Without a fixed step, light crosses the finest cell in a step at most.
 std::optional<Axis> duration(const Deck& deck, double finest_cell) {
     const double step =
@@ -65,7 +70,9 @@ DeckDomain::DeckDomain(const Deck& deck) {
     for (std::size_t n = 0; n < rank; ++n) {
         if (!std::isfinite(high[n] - low[n]) || high[n] <= low[n])
             refuse("geometry.prob_hi must be finite, and above geometry.prob_lo");
-        coordinates.push_back({{geometry->axes[n]}, {low[n], high[n], nodes_for(cells[n])}});
+        coordinates.push_back({{geometry->axes[n]},
+                               {low[n], high[n], nodes_for(cells[n])},
+                               {deck.words("geometry.prob_lo")[n], deck.words("geometry.prob_hi")[n]}});
         finest_cell = std::min(finest_cell, (high[n] - low[n]) / cells[n]);
     }
     if (geometry->axes.front() == 'r') coordinates.push_back({"phi", {0.0, 2 * std::numbers::pi, 9}});
@@ -75,11 +82,12 @@ DeckDomain::DeckDomain(const Deck& deck) {
 
     const std::optional<Axis> time = duration(deck, finest_cell);
     if (!time) return;
-    if (value_or(deck, "warpx.do_moving_window", 0) != 0) {
+    if (is_on(deck, "warpx.do_moving_window")) {
         const auto moved =
             std::ranges::find(coordinates, deck.words("warpx.moving_window_dir").front(), &Coordinate::name);
         const double way = deck.value("warpx.moving_window_v") * deck.value("clight") * time->high.real();
         if (moved != coordinates.end() && std::isfinite(way)) {
+            moved->words.clear();
             const auto [first, last, count] = moved->axis;
             const double cell = (last.real() - first.real()) / static_cast<double>(count - 1);
             moved->axis = {first.real() + std::min(way, 0.0), last.real() + std::max(way, 0.0),

@@ -8,7 +8,8 @@ namespace kiln::cli {
 struct DeckDomain {
     struct Coordinate {
         std::string name;
-        Axis axis; ///< With a point for each node of the mesh, or for each step.
+        Axis axis;                           ///< With a point for each node of the mesh, or for each step.
+        std::vector<std::string> words = {}; ///< Its two ends, if the deck writes them.
     };
     /// A variable of the deck's functions.
     struct Variable {

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstring>
 #include <map>
 
@@ -126,6 +127,7 @@ void refuse_misplaced(const CLI::App& app, bool is_case) {
 
 int run(int argc, char** argv) {
     flow::tidy_up_on_signals();
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN)); // The write then fails, and says so.
     CLI::App app("Kiln runs formulas and lattice Boltzmann flows as native GPU and CPU kernels.", "kiln");
     app.set_version_flag("--version", fmt::format("kiln {}", version()));
     app.require_subcommand(0, 1);
@@ -162,8 +164,11 @@ int run(int argc, char** argv) {
     CLI::App& running = *app.add_subcommand("run", "Run a flow case");
     running.add_option("case", flow_case.file, "The case file")->type_name("CASE.toml")->required();
     add_settings(running, flow_case);
+    running.add_flag("--overwrite", flow_case.overwrite, "Replace an earlier run's results")
+        ->excludes(running.add_flag("--resume", flow_case.resume, "Go on from the case's checkpoint"));
     add_compute_options(running, compute);
-    running.callback([&] { run_case(compute, flow_case); });
+    int status = 0;
+    running.callback([&] { status = run_case(compute, flow_case); });
 
     LatticeKernel kernel;
     std::optional<Listing> listing;
@@ -230,7 +235,7 @@ int run(int argc, char** argv) {
     if (app.get_subcommands().empty()) repl::run(compute, "", "");
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
         refuse("cannot write the output: {}", std::strerror(errno));
-    return 0;
+    return status;
 }
 
 } // namespace

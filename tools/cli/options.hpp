@@ -34,6 +34,8 @@ struct ProblemOptions {
 struct CaseOptions {
     std::string file;
     std::vector<std::string> settings;
+    bool resume = false;
+    bool overwrite = false;
 };
 
 /// The two sides of "name=value". `form` shows how the option is written.

@@ -16,27 +16,7 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     if (done > 0) text = result.append(text, done);
 }
 
-std::string_view trimmed(std::string_view text, std::string_view blanks) {
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 bool is_in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; }
-
-std::vector<std::string> split_outside_brackets(std::string_view text, char separator) {
-    std::vector<std::string> parts(1);
-    int depth = 0;
-    for (const char c : text) {
-        depth += c == '(' || c == '[' ? 1 : (c == ')' || c == ']' ? -1 : 0);
-        if (c == separator && depth <= 0) {
-            parts.emplace_back();
-        } else {
-            parts.back() += c;
-        }
-    }
-    for (std::string& part : parts) part = std::string(trimmed(part));
-    return parts;
-}
 
 std::optional<Assignment> definition_in(std::string_view statement) {
     const std::size_t equals = statement.find('=');

@@ -6,16 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "flow/text.hpp"
+
 namespace kiln::cli {
 
-std::string_view trimmed(std::string_view text, std::string_view blanks = " \t\r\n");
+using flow::split_outside_brackets;
+using flow::trimmed;
 
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 
 bool is_in_name(char c);
-
-/// The trimmed parts between those separators that no ( or [ encloses.
-std::vector<std::string> split_outside_brackets(std::string_view text, char separator);
 
 /// `name = body` or `name(parameters) = body`.
 struct Assignment {

@@ -64,6 +64,25 @@ std::vector<double> HeatMap::resample(int width, int height) const {
     return pixels;
 }
 
+bool HeatMap::is_blurred(int width, int height) const {
+    const Range whole = range();
+    int blurred = 0;
+    for (int pixel = 0; pixel < width * height; ++pixel) {
+        const auto [bottom, top] = covered(pixel / width, height, y.count);
+        const auto [left, right] = covered(pixel % width, width, x.count);
+        // An edge passes a pixel once, but a swing comes back.
+        const auto swings = [&](std::int64_t first, std::int64_t count, std::int64_t stride) {
+            const auto level = [&](std::int64_t n) { return whole.fraction(values[first + n * stride]); };
+            double way = 0;
+            for (std::int64_t n = 1; n < count; ++n) way += std::fabs(level(n) - level(n - 1));
+            return way - std::fabs(level(count - 1) - level(0)) > 0.5;
+        };
+        const std::int64_t corner = bottom * x.count + left;
+        blurred += swings(corner, right - left, 1) || swings(corner, top - bottom, x.count) ? 1 : 0;
+    }
+    return blurred > 2;
+}
+
 std::vector<Tick> ticks(Range range, int most) {
     const auto [low, high] = widened({std::min(range.low, range.high), std::max(range.low, range.high)});
     const double decade = std::pow(10, std::floor(std::log10(high / most - low / most)));

@@ -47,9 +47,13 @@ struct HeatMap {
     /// The mean of the points that each pixel covers, the top row first. It is NaN if any of them is not
     /// finite.
     [[nodiscard]] std::vector<double> resample(int width, int height) const;
+    /// Whether the values swing within such pixels, so that their means mislead.
+    [[nodiscard]] bool is_blurred(int width, int height) const;
 };
 
 using Figure = std::variant<LinePlot, HeatMap>;
+
+constexpr std::string_view blur_note = "finer detail is averaged away";
 
 struct Tick {
     double fraction;

@@ -105,6 +105,7 @@ flow::Image draw(const HeatMap& map) {
     const auto middle = static_cast<int>(canvas.image.width / 2);
     canvas.write(shortened(map.label, 2 * middle / letter_width), middle, 20, 0.5, ink);
 
+    if (map.is_blurred(width, height)) canvas.write(blur_note, 12, box.y(0) + 50, 0, not_finite_colour);
     const std::vector<double> pixels = map.resample(width, height);
     for (int y = 0; y < height; ++y) {
         for (int x = 0; x < width; ++x) {

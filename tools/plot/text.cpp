@@ -153,7 +153,9 @@ std::string draw(const HeatMap& map, const Screen& screen) {
     const std::vector<std::string> labels = row_labels(map.y.range, count);
     return fmt::format("{:>{}}  {}\n{}", map.y.label, widest(labels),
                        shortened(map.label, columns + bar_columns),
-                       framed(rows, labels, columns, map.x.range, map.x.label));
+                       framed(rows, labels, columns, map.x.range, map.x.label)) +
+           (map.is_blurred(columns, 2 * count) ? fmt::format("{}; narrow the axes to see it\n", blur_note)
+                                               : "");
 }
 
 } // namespace

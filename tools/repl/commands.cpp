@@ -45,7 +45,7 @@ Task titled(Session& session, const std::string& expression, const std::string& 
 }
 
 void plot_values(Session& session, Arguments text) {
-    session.with_held(text, [&](const std::string& rest) {
+    session.composer.with_held(text, [&](const std::string& rest) {
         const auto [expression, chart] = chart_in(rest);
         const Task task = titled(session, expression, text.substr(rest.size()));
         cli::check_figure(task.problem, chart);
@@ -60,7 +60,7 @@ void save(Session& session, Arguments arguments) {
     const std::string& path = parts.first;
     if (parts.second.empty()) refuse("say what to save after the file's name, as in :save {} x^2", path);
     cli::check_inputs_survive(session.inputs, path);
-    session.with_held(parts.second, [&](const std::string& rest) {
+    session.composer.with_held(parts.second, [&](const std::string& rest) {
         const auto [expression, chart] = chart_in(rest);
         const Task task = titled(session, expression, parts.second.substr(rest.size()));
         cli::ResultFile file(path, task.problem, false, chart);
@@ -72,16 +72,19 @@ void save(Session& session, Arguments arguments) {
 }
 
 void print(Session& session, Arguments text) {
-    session.with_held(text, [&](const std::string& expression) {
+    session.composer.with_held(text, [&](const std::string& expression) {
         const Task task = session.composer.task(expression);
         const cli::Evaluation results = session.composer.evaluate(task);
+        const std::size_t outputs = task.problem.formula.output_count();
+        fmt::print("# {}{}value{}\n", fmt::join(task.problem.variables, " "),
+                   task.problem.variables.empty() ? "" : " ", outputs > 1 ? "s" : "");
         cli::print_values(results, true, &session.interrupt);
         print_complaints(results);
     });
 }
 
 void explain(Session& session, Arguments text) {
-    session.with_held(text, [&](const std::string& expression) {
+    session.composer.with_held(text, [&](const std::string& expression) {
         const Task task = session.composer.task(expression);
         const cli::Evaluation results = session.composer.evaluate(task, Reduction::max);
         if (results.complaints().empty())
@@ -91,7 +94,7 @@ void explain(Session& session, Arguments text) {
 }
 
 template <Listing listing> void list_code(Session& session, Arguments text) {
-    session.with_held(text, [&](const std::string& expression) {
+    session.composer.with_held(text, [&](const std::string& expression) {
         Engines& engines = session.engines;
         const bool on_gpu = listing == Listing::ir && engines.wanted() == Backend::cuda;
         fmt::print("{}", session.composer.task(expression, on_gpu ? engines.best() : engines.host())
@@ -181,7 +184,7 @@ constexpr std::array commands{
     Command{"backend", "[auto|cuda|host]", "Where to compute", choose_backend, backends},
     Command{"precision", "[f64|f32] [fast]", "The arithmetic", choose_precision, "f64|f32|fast"},
     Command{"time", "EXPR", "Compile time, cache hit, speed and share of the bandwidth",
-            [](Session& session, Arguments text) { session.with_held(text, [&](Arguments expression) { time_kernel(session, expression); }); }},
+            [](Session& session, Arguments text) { session.composer.with_held(text, [&](Arguments expression) { time_kernel(session, expression); }); }},
     Command{"ir", "EXPR", "The kernel's stages", list_code<Listing::ir>},
     Command{"cuda", "EXPR", "Its CUDA source", list_code<Listing::cuda>},
     Command{"ptx", "EXPR", "Its PTX", list_code<Listing::ptx>},

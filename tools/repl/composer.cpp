@@ -29,6 +29,21 @@ private:
     std::vector<std::string>& open_;
 };
 
+/// Takes out again the names that are added in its lifetime.
+class Restoring {
+public:
+    explicit Restoring(std::map<std::string, bool>& names) : names_(names), before_(names) {}
+    ~Restoring() {
+        std::erase_if(names_, [&](const auto& entry) { return !before_.contains(entry.first); });
+    }
+    Restoring(const Restoring&) = delete;
+    Restoring& operator=(const Restoring&) = delete;
+
+private:
+    std::map<std::string, bool>& names_;
+    std::map<std::string, bool> before_;
+};
+
 std::string head_of(const std::string& name, const std::vector<std::string>& parameters) {
     return fmt::format("{}({})", name, fmt::join(parameters, ", "));
 }
@@ -65,11 +80,42 @@ std::size_t closing_bracket(std::string_view text, std::size_t open) {
 
 } // namespace
 
+std::pair<std::string, std::vector<cli::Assignment>> held_in(const std::string& text) {
+    const std::size_t at = text.rfind(" at ");
+    const std::string rest = text.substr(0, at);
+    if (at == std::string::npos || std::ranges::count(rest, '(') != std::ranges::count(rest, ')'))
+        return {text, {}};
+    std::vector<cli::Assignment> held;
+    for (const std::string& part : cli::split_outside_brackets(text.substr(at + 4), ',')) {
+        const std::optional<cli::Assignment> assignment = cli::definition_in(part);
+        if (!assignment || assignment->is_function) return {text, {}};
+        held.push_back(*assignment);
+    }
+    return {rest, held};
+}
+
+void Composer::with_held(const std::string& text, const std::function<void(const std::string&)>& action) {
+    const auto [expression, held] = held_in(text);
+    std::vector<double> values(held.size());
+    std::ranges::transform(held, values.begin(),
+                           [&](const cli::Assignment& assignment) { return number(assignment.body); });
+    const Workspace::Transaction temporary(workspace_);
+    const Restoring restoring(held_);
+    for (std::size_t n = 0; n < held.size(); ++n) {
+        const auto* const grid = workspace_.find_as<Grid>(held[n].name);
+        workspace_.define(held[n].name, grid != nullptr ? Definition::Meaning(Grid{grid->range, values[n]})
+                                                        : Plain{values[n]});
+        held_.emplace(held[n].name, false);
+    }
+    action(expression);
+}
+
 Composer::Parts Composer::gather(const std::string& expression, bool is_probe) {
     Parts parts;
     parts.is_probe = is_probe;
     parts.options = engines_.options;
-    static_cast<void>(free_names(expression)); // So that an error shows the text as typed.
+    if (expression.find(" at ") == std::string::npos)
+        static_cast<void>(free_names(expression)); // So that an error shows the text as typed.
     const std::string text = without_reductions(parts, expression);
     add_mentions(parts, text);
     parts.text += text;
@@ -95,7 +141,7 @@ bool Composer::add_function(Parts& parts, const std::string& name) {
     const std::string key = name + "()";
     if (const auto known = parts.added.find(key); known != parts.added.end()) return known->second;
     const Following following(open_, key);
-    const auto& [parameters, body] = *workspace_.find_as<Function>(name);
+    const auto [parameters, body] = *workspace_.find_as<Function>(name);
     const std::string text = with_locals_unrolled(name, parameters, without_reductions(parts, body));
     const bool varies = add_mentions(parts, text + "0");
     parts.text += text;
@@ -107,7 +153,10 @@ bool Composer::add_value(Parts& parts, const std::string& name) {
     const Definition* const definition = workspace_.find(name);
     if (definition == nullptr) return false;
     const Following following(open_, name);
-    const bool varies = add_meaning(parts, name, definition->meaning);
+    const auto* const grid = std::get_if<Grid>(&definition->meaning);
+    if (held_.contains(name) && (grid == nullptr || grid->held)) held_[name] = true;
+    const bool varies = add_meaning(
+        parts, name, Definition::Meaning(definition->meaning)); // A reduction may redefine it for a while.
     return parts.added[name] = varies;
 }
 
@@ -128,7 +177,12 @@ bool Composer::add_meaning(Parts& parts, const std::string& name, const Definiti
             add_value(parts, along);
         }
         parts.has_stored = true;
-        parts.is_probe ? add_stand_in(parts, name, data->axes) : parts.arrays.push_back(name);
+        std::vector<std::string> sources = data->axes;
+        for (const std::string& constant : data->constants) {
+            if (parts.is_probe && workspace_.find_as<Plain>(constant) != nullptr)
+                add_value(parts, sources.emplace_back(constant));
+        }
+        parts.is_probe ? add_stand_in(parts, name, sources) : parts.arrays.push_back(name);
         return true;
     }
     std::string body;
@@ -143,8 +197,12 @@ bool Composer::add_meaning(Parts& parts, const std::string& name, const Definiti
     } else {
         body = without_reductions(parts, std::get<Derived>(meaning).body);
     }
-    const bool varies = add_mentions(parts, body);
-    parts.text += fmt::format("{} = {};\n", name, body);
+    const std::string text =
+        body.find(';') == std::string::npos
+            ? fmt::format("{} = {};\n", name, body)
+            : fmt::format("{1}{0} = {0}.body();\n", name, with_locals_unrolled(name + ".body", {}, body));
+    const bool varies = add_mentions(parts, text + "0");
+    parts.text += text;
     return varies;
 }
 
@@ -165,12 +223,11 @@ std::string Composer::without_reductions(Parts& parts, const std::string& text) 
         const std::size_t open = kind == reduction_names.end() ? end : text.find_first_not_of(' ', end);
         const bool is_call = kind != reduction_names.end() && open < text.size() && text[open] == '(';
         const std::size_t close = is_call ? closing_bracket(text, open) : end;
-        const std::vector<std::string> arguments =
-            is_call ? cli::split_outside_brackets(text.substr(open + 1, close - open - 1), ',')
-                    : std::vector<std::string>();
-        if (arguments.size() == 1) {
-            const Following following(open_, fmt::format("{}({})", word, arguments[0]));
-            const Total found = total(static_cast<Reduction>(kind - reduction_names.begin()), arguments[0]);
+        const std::string inner(
+            is_call ? cli::trimmed(std::string_view(text).substr(open + 1, close - open - 1)) : "");
+        if (is_call && cli::split_outside_brackets(held_in(inner).first, ',').size() == 1) {
+            const Following following(open_, fmt::format("{}({})", word, inner));
+            const Total found = total(static_cast<Reduction>(kind - reduction_names.begin()), inner);
             for (const std::string& name : found.constants) add_value(parts, name);
             word += fmt::format(".{}", parts.added.size());
             parts.added[word] = false;
@@ -185,22 +242,47 @@ std::string Composer::without_reductions(Parts& parts, const std::string& text) 
     return result;
 }
 
-const Composer::Total& Composer::total(Reduction reduction, const std::string& expression) {
+// An `at` around a reduction leaves its axes whole.
+Composer::Total Composer::total(Reduction reduction, const std::string& expression) {
+    const Workspace::Transaction temporary(workspace_);
+    for (const auto& held : held_) {
+        if (const auto* const grid = workspace_.find_as<Grid>(held.first))
+            workspace_.define(held.first, Grid{grid->range});
+    }
     if (std::exchange(revision_, workspace_.revision()) != workspace_.revision()) totals_.clear();
     const std::tuple key(reduction, expression, engines_.options.float_arithmetic, engines_.options.fast_math,
                          engines_.wanted());
     if (const auto known = totals_.find(key); known != totals_.end()) return known->second;
-    const Parts parts = gather(expression);
-    const Task work = task(expression, parts, {});
-    if (work.problem.formula.output_count() != 1) refuse("a reduction takes one value, not a list");
-    const cli::Evaluation results = evaluate(work, reduction);
-    for (const std::string& complaint : results.complaints())
-        notes.push_back(fmt::format("in {}: {}", open_.back(), complaint));
-    Total found{cli::number_at(results.outputs().front(), 0).real(), {}};
-    for (const auto& [name, varies] : parts.added) {
-        if (!varies && workspace_.find(name) != nullptr) found.constants.push_back(name);
-    }
-    return totals_[key] = std::move(found);
+    Total found{};
+    with_held(expression, [&](const std::string& rest) {
+        const Parts parts = gather(rest);
+        const Task work = task(rest, parts, {});
+        for (const cli::Assignment& held : held_in(expression).second) require_used(held.name);
+        if (work.problem.formula.output_count() != 1) refuse("a reduction takes one value, not a list");
+        const cli::Evaluation results = evaluate(work, reduction);
+        for (const std::string& complaint : results.complaints())
+            notes.push_back(fmt::format("in {}: {}", open_.back(), complaint));
+        found.value = cli::number_at(results.outputs().front(), 0).real();
+        for (const auto& [name, varies] : parts.added) {
+            if (!varies && workspace_.find(name) != nullptr) found.constants.push_back(name);
+        }
+    });
+    return totals_[key] = found;
+}
+
+void Composer::require_used(const std::string& name) const {
+    if (held_.at(name)) return;
+    refuse("nothing here depends on '{0}', so 'at' cannot hold it{1}", name,
+           workspace_.find_as<Grid>(name) != nullptr
+               ? fmt::format("; a reduction takes its own, as in max(n at {} = 0)", name)
+               : "");
+}
+
+std::vector<std::string> Composer::constants_of(const std::string& expression) {
+    const std::vector<Constant> constants = gather(expression).constants;
+    std::vector<std::string> names(constants.size());
+    std::ranges::transform(constants, names.begin(), &Constant::name);
+    return names;
 }
 
 Formula Composer::parse(const Engine& engine, const Parts& parts) {
@@ -227,7 +309,12 @@ Formula Composer::checked(const Engine& engine, const std::string& expression, c
             throw;
         }
     }();
-    if (parts.differentiates && parts.has_stored) static_cast<void>(parse(engine, gather(expression, true)));
+    try {
+        if (parts.differentiates && parts.has_stored)
+            static_cast<void>(parse(engine, gather(expression, true)));
+    } catch (const Error&) {
+        refuse("diff cannot look into stored or loaded values, or into a reduction");
+    }
     return formula;
 }
 
@@ -239,8 +326,16 @@ std::vector<std::string> Composer::axes_of(const std::string& expression) {
 }
 
 void Composer::check_function(const std::string& name) {
-    const std::size_t arity = workspace_.find_as<Function>(name)->parameters.size();
-    axes_of(head_of(name, std::vector<std::string>(arity, "0")));
+    const std::vector<std::string> parameters = workspace_.find_as<Function>(name)->parameters;
+    const std::string call = head_of(name, std::vector<std::string>(parameters.size(), "0"));
+    const Parts parts = gather(call);
+    checked(engines_.host(), call, parts);
+    for (const std::string& parameter : parameters) {
+        if (parts.added.contains(parameter))
+            refuse("the parameter '{0}' would not reach a definition or a reduction in the body, which uses "
+                   "the '{0}' outside; call a function with it, or rename it",
+                   parameter);
+    }
 }
 
 double Composer::number(const std::string& expression) {
@@ -257,14 +352,16 @@ double Composer::number(const std::string& expression) {
 
 Axis Composer::axis(const std::string& name) {
     const Following following(open_, "the range of " + name);
-    const auto& [low, high, count] = workspace_.find_as<Grid>(name)->range;
+    const auto [low, high, count] = workspace_.find_as<Grid>(name)->range;
     const Axis found{number(low), number(high), cli::point_count_from(number(count))};
     if (!std::isfinite(found.high.real() - found.low.real())) refuse("the ends of '{}' must be finite", name);
     return found;
 }
 
 Task Composer::task(const std::string& expression, std::optional<Engine> engine) {
-    return task(expression, gather(expression), std::move(engine));
+    Task found = task(expression, gather(expression), std::move(engine));
+    for (const auto& held : held_) require_used(held.first);
+    return found;
 }
 
 Task Composer::task(const std::string& expression, const Parts& parts, std::optional<Engine> engine) {
@@ -290,7 +387,7 @@ Task Composer::task(const std::string& expression, const Parts& parts, std::opti
 std::shared_ptr<const cli::Column> Composer::spread(const std::string& name,
                                                     const std::vector<std::string>& axes,
                                                     const std::vector<std::int64_t>& shape) {
-    const Data& data = *workspace_.find_as<Data>(name);
+    const Data data = *workspace_.find_as<Data>(name);
     std::vector<std::int64_t> strides(axes.size());
     std::int64_t first = 0;
     std::int64_t stride = 1;
@@ -300,6 +397,9 @@ std::shared_ptr<const cli::Column> Composer::spread(const std::string& name,
         if (count != data.counts[n])
             refuse("'{}' has {} along {}, which now has {}", name, cli::counted(data.counts[n], "point"),
                    along, count);
+        if (data.ends[n] != std::pair(low.real(), high.real()))
+            refuse("'{}' lies along {} from {} to {}, which now runs from {} to {}", name, along,
+                   data.ends[n].first, data.ends[n].second, low, high);
         if (const std::optional<double> held = workspace_.find_as<Grid>(along)->held) {
             const double place = *held == low.real()
                                      ? 0

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "cli/evaluation.hpp"
+#include "cli/text.hpp"
 #include "repl/engines.hpp"
 #include "repl/workspace.hpp"
 
 namespace kiln::repl {
 
 constexpr std::array<std::string_view, 4> reduction_names{"sum", "min", "max", "mean"};
+
+/// The two sides of "EXPRESSION at x = 1, y = 2".
+std::pair<std::string, std::vector<cli::Assignment>> held_in(const std::string& text);
 
 struct Task {
     Engine engine;
@@ -16,7 +20,10 @@ struct Task {
 /// Makes one formula of an expression and the definitions that it needs.
 class Composer {
 public:
-    Composer(const Workspace& workspace, Engines& engines) : workspace_(workspace), engines_(engines) {}
+    Composer(Workspace& workspace, Engines& engines) : workspace_(workspace), engines_(engines) {}
+
+    /// Holds the names of a trailing "at x = 1, y = 2" while `action` gets the rest.
+    void with_held(const std::string& text, const std::function<void(const std::string&)>& action);
 
     /// Over the axes that it mentions, in the order of their definition.
     Task task(const std::string& expression, std::optional<Engine> engine = {});
@@ -28,6 +35,8 @@ public:
     /// Of an expression that has no axes, in double.
     double number(const std::string& expression);
     Axis axis(const std::string& name);
+    /// The plain constants that an expression depends on.
+    std::vector<std::string> constants_of(const std::string& expression);
 
     /// What there is to say of the reductions that it has computed.
     std::vector<std::string> notes;
@@ -66,13 +75,15 @@ private:
 
     /// Adds each reduction as a constant, and returns the text with those in their place.
     std::string without_reductions(Parts& parts, const std::string& text);
-    const Total& total(Reduction reduction, const std::string& expression);
+    void require_used(const std::string& name) const;
+    Total total(Reduction reduction, const std::string& expression);
     std::shared_ptr<const cli::Column> spread(const std::string& name, const std::vector<std::string>& axes,
                                               const std::vector<std::int64_t>& shape);
 
-    const Workspace& workspace_;
+    Workspace& workspace_;
     Engines& engines_;
-    std::vector<std::string> open_; ///< The definitions that are being followed.
+    std::map<std::string, bool> held_; ///< By `at`, and whether each has been used.
+    std::vector<std::string> open_;    ///< The definitions that are being followed.
     std::map<std::tuple<Reduction, std::string, bool, bool, Backend>, Total> totals_;
     std::size_t revision_ = 0;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "cli/console.hpp"
@@ -60,6 +61,8 @@ void define_data(Session& session, const std::string& name, Data data) {
     for (const std::string& axis : data.axes) {
         if (session.workspace.find_as<Grid>(axis) == nullptr) refuse("'{:.64}' is not an axis", axis);
         if (std::ranges::count(data.axes, axis) > 1) refuse("the axis '{}' is named twice", axis);
+        const Axis now = session.composer.axis(axis);
+        data.ends.emplace_back(now.low.real(), now.high.real());
     }
     session.workspace.define(name, std::move(data));
     session.composer.task(name, session.engines.host());
@@ -88,6 +91,19 @@ void load_npy(Session& session, const std::string& path, const std::string& give
     define_data(session, name, {std::move(column), axes, counts, path});
 }
 
+/// A column with an axis's name must hold that axis's points, to a tenth of their spacing.
+void check_follows(const std::string& path, const std::string& name, const cli::Column& column,
+                   const Axis& axis, std::int64_t stride) {
+    const double tolerance =
+        std::fabs(axis.high.real() - axis.low.real()) / static_cast<double>(10 * axis.count);
+    for (std::int64_t row = 0; row < std::ssize(column.words); ++row) {
+        const Number given = cli::number_at(column.array(), row);
+        const Number own = coordinate(axis, row / stride % axis.count);
+        if (std::fabs(given.real() - own.real()) > tolerance)
+            refuse("{} has {} = {} in point {}, where the axis has {}", path, name, given, row, own);
+    }
+}
+
 void load_csv(Session& session, const std::string& path, const std::string& prefix, Names axes) {
     const cli::PointsFile file(path, "");
     const Names headings = file.names_of_numbers();
@@ -104,7 +120,8 @@ void load_csv(Session& session, const std::string& path, const std::string& pref
         while (std::ranges::count(names, name) > 0 || !is_free(session.workspace, name)) name += '_';
         names.push_back(name);
     }
-    if (axes.empty()) axes = {index_axis(session, "row", points.count, names)};
+    const bool is_over = !axes.empty();
+    if (!is_over) axes = {index_axis(session, "row", points.count, names)};
     std::vector<std::int64_t> counts;
     double size = 1;
     for (const std::string& axis : axes) {
@@ -113,6 +130,13 @@ void load_csv(Session& session, const std::string& path, const std::string& pref
     }
     if (size != static_cast<double>(points.count))
         refuse("{} has {} rows, and the grid {} points", path, points.count, fmt::join(counts, " x "));
+    for (std::size_t n = 0; n < names.size(); ++n) {
+        if (const auto own = std::ranges::find(axes, headings[n]); own != axes.end() && is_over) {
+            const std::int64_t stride = std::accumulate(counts.begin(), counts.begin() + (own - axes.begin()),
+                                                        std::int64_t{1}, std::multiplies());
+            check_follows(path, *own, points.columns[n], session.composer.axis(*own), stride);
+        }
+    }
     for (std::size_t n = 0; n < names.size(); ++n)
         define_data(session, names[n],
                     {std::make_shared<cli::Column>(std::move(points.columns[n])), axes, counts, path});

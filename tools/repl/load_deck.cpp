@@ -11,19 +11,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// On one line, without comments.
-std::string flattened(std::string_view text) {
-    std::string line;
-    while (!text.empty()) {
-        const std::string_view part =
-            text.substr(0, std::min(text.find_first_of("\r\n"), text.size() - 1) + 1);
-        text.remove_prefix(part.size());
-        const std::string_view said = cli::trimmed(part.substr(0, part.find("//")));
-        line.append(line.empty() || said.empty() ? "" : " ").append(said);
-    }
-    return std::string(cli::trimmed(line, " ;"));
-}
-
 class DeckLoader {
 public:
     DeckLoader(Session& session, const Deck& deck) : session_(session), deck_(deck) {}
@@ -31,7 +18,7 @@ public:
     /// What is wrong in the deck is told and left out, so that the rest can be explored.
     void run() {
         const Names constants = deck_.constants();
-        for (const std::string& name : constants) attempt([&] { add_constant(name); });
+        for (const std::string& name : constants) attempt([&] { add_value(name); });
         Names functions;
         for (const std::string& key : deck_.functions())
             attempt([&] {
@@ -40,7 +27,7 @@ public:
             });
         for (const std::string& key : functions) fmt::print("{}\n", key);
         fmt::print("{} and {}\n", cli::counted(std::ssize(functions), "function"),
-                   cli::counted(std::ssize(constants), "constant"));
+                   cli::counted(std::ssize(constants), "constant") + ", with WarpX's own");
         if (deck_.has("geometry.prob_lo")) attempt([&] { add_axes(cli::DeckDomain(deck_)); });
         if (!replaced_.empty())
             fmt::print("replaced {}; :undo takes that back\n", fmt::join(replaced_, ", "));
@@ -58,49 +45,62 @@ private:
             replaced_.push_back(name);
     }
 
-    /// Other keys, such as max_step, come in as their values.
-    void add_keys_of(const DeckEntry& entry) {
-        for (const auto& [name, value] : deck_.constants_of(entry)) {
-            if (deck_.entry(name).key == name) define(name, Plain{value.real()});
+    /// With the keys that it mentions, such as max_step.
+    void add_value(const std::string& first) {
+        for (Names open{first}; !open.empty();) {
+            const std::string name = open.back();
+            open.pop_back();
+            if (defined_.contains(name)) continue;
+            DeckEntry entry = deck_.entry(name);
+            const double value = deck_.value(name);
+            // As in max_step = max_step.
+            if (entry.text == name) entry = deck_.entry("my_constants." + name);
+            const std::vector<Constant> used = deck_.constants_of(entry);
+            const bool is_derived = !used.empty() && std::ranges::count(used, name, &Constant::name) == 0;
+            if (name != "pi" || value != std::numbers::pi)
+                define(name, is_derived ? Definition::Meaning(Derived{flow::on_one_line(entry.text)})
+                                        : Plain{value});
+            for (const Constant& constant : used) open.push_back(constant.name);
         }
     }
 
-    void add_constant(const std::string& name) {
-        const DeckEntry entry = deck_.entry(name);
-        const double value = deck_.value(name);
-        const std::string body = flattened(entry.text);
-        const bool is_derived =
-            entry.key != name && !deck_.constants_of(entry).empty() && body.find(';') == std::string::npos;
-        add_keys_of(entry);
-        if (name != "pi" || value != std::numbers::pi)
-            define(name, is_derived ? Definition::Meaning(Derived{body}) : Plain{value});
+    void add_keys_of(const DeckEntry& entry) {
+        for (const Constant& constant : deck_.constants_of(entry)) add_value(constant.name);
     }
 
     void add_function(const std::string& key) {
         const DeckEntry entry = deck_.entry(key);
         static_cast<void>(deck_.formula(session_.engines.host(), key));
         add_keys_of(entry);
-        define(entry.name(), Function{entry.variables, flattened(entry.text)});
+        define(entry.name(), Function{entry.variables, flow::on_one_line(entry.text)});
     }
 
-    /// Those that are not defined yet. A coordinate that the geometry lacks is zero.
+    /// The user's own stay. A coordinate that the geometry lacks is zero.
     void add_axes(const cli::DeckDomain& domain) {
         for (const auto& [name, formula] : domain.variables) {
-            if (session_.workspace.find(name) != nullptr) continue;
+            if (session_.workspace.find(name) != nullptr &&
+                !session_.deck_axes.contains(session_.show(name))) {
+                fmt::print("{}, as you have it\n", session_.show(name));
+                continue;
+            }
             const auto own = std::ranges::find(domain.coordinates, formula.substr(0, formula.find('*')),
                                                &cli::DeckDomain::Coordinate::name);
-            if (own == domain.coordinates.end()) {
-                session_.workspace.define(name, Plain{0});
-            } else {
-                const auto [low, high, count] = own->axis;
-                const bool is_radial = own->name == "r";
-                session_.workspace.define(name,
-                                          Grid{{fmt::format("{:.15g}", is_radial ? -high.real() : low.real()),
-                                                fmt::format("{:.15g}", high.real()),
-                                                fmt::to_string(is_radial ? 2 * count - 1 : count)}});
-            }
-            fmt::print("{}\n", session_.show(name));
+            session_.workspace.define(name, own == domain.coordinates.end() ? Definition::Meaning(Plain{0})
+                                                                            : grid_of(*own));
+            fmt::print("{}\n", *session_.deck_axes.insert(session_.show(name)).first);
         }
+    }
+
+    Grid grid_of(const cli::DeckDomain::Coordinate& coordinate) {
+        const auto& [name, axis, words] = coordinate;
+        Grid grid{{fmt::format("{:.15g}", axis.low.real()), fmt::format("{:.15g}", axis.high.real()),
+                   fmt::to_string(axis.count)}};
+        for (std::size_t n = 0; n < words.size(); ++n)
+            add_keys_of({"geometry", {}, grid.range[n] = words[n], ""});
+        if (name == "r")
+            grid.range = {fmt::format("-({})", grid.range[1]), grid.range[1],
+                          fmt::to_string(2 * axis.count - 1)};
+        return grid;
     }
 
     Session& session_;

@@ -22,21 +22,29 @@ std::string over(const cli::Problem& problem) {
                        fmt::join(std::span(problem.variables).first(problem.shape.size()), ", "));
 }
 
-/// The two sides of "EXPRESSION at x = 1, y = 2".
-std::pair<std::string, std::vector<cli::Assignment>> held_in(const std::string& text) {
-    const std::size_t at = text.rfind(" at ");
-    if (at == std::string::npos) return {text, {}};
-    std::vector<cli::Assignment> held;
-    for (const std::string& part : cli::split_outside_brackets(text.substr(at + 4), ',')) {
-        const std::optional<cli::Assignment> assignment = cli::definition_in(part);
-        if (!assignment || assignment->is_function) return {text, {}};
-        held.push_back(*assignment);
+bool mentions(const std::string& text, const std::string& name) {
+    for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+        const char next = text[std::min(text.find_first_not_of(' ', at + name.size()), text.size())];
+        if ((at == 0 || !cli::is_in_name(text[at - 1])) && !cli::is_in_name(text[at + name.size()]) &&
+            next != '(')
+            return true;
     }
-    return {text.substr(0, at), held};
+    return false;
 }
 
-bool mentions(const std::string& text, const std::string& name) {
-    return std::ranges::count(free_names(text).values, name) > 0;
+std::vector<std::pair<double, double>> ends_of(const cli::Problem& problem) {
+    std::vector<std::pair<double, double>> ends;
+    for (const Input& input : problem.inputs) {
+        if (const auto* const axis = std::get_if<Axis>(&input.value))
+            ends.emplace_back(axis->low.real(), axis->high.real());
+    }
+    return ends;
+}
+
+bool is_plain(const std::string& body) {
+    if (body.find(" at ") != std::string::npos) return false;
+    const FreeNames names = free_names(body);
+    return names.values.empty() && names.functions.empty();
 }
 
 } // namespace
@@ -70,7 +78,7 @@ void Session::enter(const std::string& entry) {
             if (const auto assignment = cli::definition_in(statement)) {
                 define(*assignment);
             } else if (!statement.empty()) {
-                with_held(statement, [&](const std::string& expression) { answer(expression); });
+                composer.with_held(statement, [&](const std::string& expression) { answer(expression); });
             }
         }
     }
@@ -119,14 +127,14 @@ void Session::define(const cli::Assignment& assignment) {
         if (range.size() != 3) refuse("an axis is written {} = LOW:HIGH:COUNT", name);
         workspace.define(name, Grid{{range[0], range[1], range[2]}});
         const auto [low, high, count] = composer.axis(name);
+        if (count == 1 && low.real() != high.real())
+            refuse("one point cannot have two ends; an axis is written {} = LOW:HIGH:COUNT", name);
         return fmt::print("{}: {} from {:.6g} to {:.6g}\n", name, cli::counted(count, "point"), low.real(),
                           high.real());
     }
     if (!held_in(body).second.empty() || (workspace.find(name) != nullptr && mentions(body, name)))
         return store(name, body);
-    const FreeNames names = free_names(body);
-    if (names.values.empty() && names.functions.empty())
-        return workspace.define(name, Plain{composer.number(body)});
+    if (is_plain(body)) return workspace.define(name, Plain{composer.number(body)});
     if (body.starts_with('[') || mentions(body, name)) composer.number(body); // It says what is wrong.
     workspace.define(name, Derived{body});
     const std::vector<std::string> axes = composer.axes_of(name);
@@ -136,7 +144,7 @@ void Session::define(const cli::Assignment& assignment) {
 
 void Session::store(const std::string& name, const std::string& text) {
     Definition::Meaning meaning;
-    with_held(text, [&](const std::string& expression) {
+    composer.with_held(text, [&](const std::string& expression) {
         const Task task = composer.task(expression);
         const cli::Problem& problem = task.problem;
         const std::vector axes(problem.variables.begin(),
@@ -149,8 +157,12 @@ void Session::store(const std::string& name, const std::string& text) {
         const auto* const words = static_cast<const std::int64_t*>(values.data);
         meaning = Plain{cli::number_at(values, 0).real()};
         if (!axes.empty())
-            meaning = Data{std::make_shared<cli::Column>(cli::Column{{words, words + values.size}}), axes,
-                           problem.shape, ""};
+            meaning = Data{std::make_shared<cli::Column>(cli::Column{{words, words + values.size}}),
+                           axes,
+                           problem.shape,
+                           "",
+                           ends_of(problem),
+                           composer.constants_of(expression)};
         print_complaints(results);
     });
     workspace.define(name, std::move(meaning));
@@ -182,20 +194,6 @@ void Session::answer(const std::string& expression, std::string_view lead) {
         fmt::print("{}: min {:.6g}, max {:.6g}, mean {:.6g}\n", over(problem), value(0), value(1), value(2));
     }
     print_complaints(results[0]);
-}
-
-void Session::with_held(const std::string& text, const std::function<void(const std::string&)>& action) {
-    const auto [expression, held] = held_in(text);
-    std::vector<double> values;
-    values.reserve(held.size());
-    for (const cli::Assignment& assignment : held) values.push_back(composer.number(assignment.body));
-    const Workspace::Transaction temporary(workspace);
-    for (std::size_t n = 0; n < held.size(); ++n) {
-        const auto* const grid = workspace.find_as<Grid>(held[n].name);
-        workspace.define(held[n].name, grid != nullptr ? Definition::Meaning(Grid{grid->range, values[n]})
-                                                       : Plain{values[n]});
-    }
-    action(expression);
 }
 
 std::string Session::show(const std::string& name) const {

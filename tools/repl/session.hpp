@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cli/text.hpp"
 #include "plot/figure.hpp"
 #include "repl/composer.hpp"
@@ -17,8 +19,6 @@ public:
     /// Stops at the first mistake, which it throws with the name and the line.
     void run_script(std::istream& lines, const std::string& name);
 
-    /// Holds the names of a trailing "at x = 1, y = 2" while `action` gets the rest.
-    void with_held(const std::string& text, const std::function<void(const std::string&)>& action);
     /// A line for the list of definitions, which computes nothing.
     [[nodiscard]] std::string show(const std::string& name) const;
     [[nodiscard]] plot::Screen screen() const;
@@ -29,6 +29,7 @@ public:
     Composer composer{workspace, engines};
     std::vector<std::filesystem::path> inputs; ///< The files that it has loaded.
     std::map<Backend, double> bandwidths;      ///< In bytes a second, once measured.
+    std::set<std::string> deck_axes;           ///< As show() gave those that decks defined.
     bool has_ended = false;
 
 private:

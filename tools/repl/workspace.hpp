@@ -13,7 +13,7 @@ struct Plain {
     double value;
 };
 
-/// It follows the names that it mentions.
+/// It follows the names that it mentions. A deck's may have locals.
 struct Derived {
     std::string body;
 };
@@ -32,7 +32,9 @@ struct Data {
     std::shared_ptr<const cli::Column> values;
     std::vector<std::string> axes; ///< Fastest first.
     std::vector<std::int64_t> counts;
-    std::string file; ///< Empty if it was computed.
+    std::string file;                                 ///< Empty if it was computed.
+    std::vector<std::pair<double, double>> ends = {}; ///< That its axes had.
+    std::vector<std::string> constants = {};          ///< That it was computed from.
 };
 
 struct Definition {
