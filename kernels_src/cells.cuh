@@ -31,6 +31,7 @@ constexpr unsigned pace_offset = 12;
 template <class Cell> struct Visitor {
     using Site = typename Cell::Site;
 
+    const Unsigned* arrays; ///< The first step's slots. Those of later steps have only its parameters.
     const unsigned char* flags;
     Site position = 0;
     Site site;
@@ -42,8 +43,8 @@ template <class Cell> struct Visitor {
 
     __device__ __forceinline__ Visitor(const Unsigned* slots, Site own_site, Site x, Site y, Site z,
                                        unsigned own_flag)
-        : flags(global_array<const unsigned char>(slots[cell_slot::flags])), site(own_site), along{x, y, z},
-          flag(own_flag) {
+        : arrays(slots), flags(global_array<const unsigned char>(slots[cell_slot::flags])), site(own_site),
+          along{x, y, z}, flag(own_flag) {
         const Site nx = slots[0], ny = slots[1], nz = slots[2];
         around = {steps_at<Site>(along[0], nx, 1, Cell::face(0), Cell::face(1)),
                   steps_at<Site>(along[1], ny, nx, Cell::face(2), Cell::face(3)),

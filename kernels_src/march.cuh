@@ -112,7 +112,8 @@ template <class Cell> class March {
     __device__ __forceinline__ T* left(int step, unsigned address, int link, int age) const {
         const int cells = ring_cells(width, height, step);
         const int planes = link == Cell::links ? mark_planes : ring_planes(ahead(link), has_barriers);
-        const unsigned plane = planes == 3 ? thirds_[age] : (planes == 2 ? (turn_ ^ age) & 1 : 0);
+        const unsigned plane = planes == 3 ? (age == 0 ? thirds_[0] : (age == 1 ? thirds_[1] : thirds_[2]))
+                                           : (planes == 2 ? (turn_ ^ age) & 1 : 0);
         void* const first =
             __cvta_shared_to_generic(settled(address + plane * unsigned(cells * sizeof(Real))));
         return reinterpret_cast<T*>(static_cast<Real*>(first) + planes_before(link) * cells);

@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(Flows, "a sphere at Re 100, from a formula and from a file") {
 TEST_CASE_FIXTURE(Flows, "the Taylor-Green vortex") {
     const std::string summary = example("taylor_green", {"units.resolution=96", "run.time=9.6",
                                                          "series.interval=0.2", "units.lattice_speed=0.1"});
-    CHECK(row(summary, "mean.dissipation")[3] == near(0.012858, 0.08));
+    CHECK(row(summary, "mean.dissipation")[3] == near(0.012858, 0.04));
     CHECK(row(summary, "mean.energy")[3] == near(0.125, 0.003));
 }
 

@@ -206,9 +206,9 @@ TEST_CASE_FIXTURE(Repl, "on a terminal it edits, completes, remembers and cancel
         const auto press = [&](std::string_view keys) {
             terminal.type(keys);
             terminal.read_until("\n");
-            return terminal.read_until("kiln> ");
+            return terminal.read_prompt("kiln> ");
         };
-        terminal.read_until("kiln> ");
+        terminal.read_prompt("kiln> ");
         press("wavelength = 800\n");
         CHECK_HAS(press("wav\t + 1\n"), "801\r\n");
         CHECK_HAS(press("\033[A\x7f"
@@ -217,7 +217,7 @@ TEST_CASE_FIXTURE(Repl, "on a terminal it edits, completes, remembers and cancel
                   "1605\r\n");
         CHECK_HAS(press(":hel\t\n"), ":backend");
         terminal.type("sqrt(\n");
-        terminal.read_until("  ... ");
+        terminal.read_prompt("  ... ");
         CHECK_HAS(press("81)\n"), "9\r\n");
         CHECK_HAS(press("wavelength = 1; wavelength = oops\n"), "unknown name 'oops'");
         terminal.type("wavelength = 2");
@@ -235,13 +235,13 @@ TEST_CASE_FIXTURE(Repl, "on a terminal it edits, completes, remembers and cancel
         usleep(500'000); // So that it is computing. The test also holds if it is not yet.
         terminal.type("\x03");
         terminal.read_until("interrupted");
-        terminal.read_until("kiln> ");
+        terminal.read_prompt("kiln> ");
         CHECK_HAS(press("wavelength + sum(u)\n"), "805.5\r\n");
         terminal.type("\x04");
         CHECK(terminal.wait() == 0);
     }
     Terminal again(on_terminal());
-    again.read_until("kiln> ");
+    again.read_prompt("kiln> ");
     again.type("\033[A");
     again.read_until("wavelength + sum(u)");
     again.type("\x15quit\n");

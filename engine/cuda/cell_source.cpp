@@ -29,7 +29,11 @@ std::string at_hand(const Access& access) {
     case Access::Kind::parameter: return parameter(access);
     case Access::Kind::index: return fmt::format("Int(at.along[{}])", ir::fastest_axis(access.axes));
     case Access::Kind::passing: return fmt::format("in.f[{}]", access.column);
-    case Access::Kind::own: return access.is_at_rules ? fmt::format("Int({})", element(access, {})) : "";
+    case Access::Kind::own:
+        return access.is_at_rules
+                   ? fmt::format("Int(global_array<const unsigned char>(at.arrays[{}])[at.site])",
+                                 access.slot)
+                   : "";
     case Access::Kind::barrier: return fmt::format("Int(at.barrier({}))", access.column);
     default: return "";
     }
@@ -60,8 +64,8 @@ struct Cell : Functions {{
         return all[link];
     }}
     static __device__ constexpr int mirrored(int link, unsigned axes) {{
-        constexpr int all[][8] = {{{mirrored}}};
-        return all[link][axes];
+        constexpr Unsigned all[] = {{{mirrored}}};
+        return int(all[link] >> 8 * axes & 255);
     }}
     static __device__ constexpr unsigned face(int n) {{
         constexpr unsigned all[] = {{{faces}}};
@@ -153,10 +157,14 @@ std::string print_cell_source(const ir::Plan& plan) {
     offsets.reserve(links.offsets.size());
     for (const Offset& by : links.offsets) offsets.push_back(fmt::format("{{{}, {}, {}}}", by.x, by.y, by.z));
 
+    // A byte for each image: NVRTC would keep a table of two axes in memory.
     std::vector<std::string> mirrored;
-    mirrored.reserve(links.offsets.size());
-    for (const auto& images : links.mirrored)
-        mirrored.push_back(fmt::format("{{{}}}", fmt::join(images, ", ")));
+    for (const auto& images : links.mirrored) {
+        Unsigned word = 0;
+        for (std::size_t axes = 0; axes < images.size(); ++axes)
+            word |= static_cast<Unsigned>(images[axes] & 255) << 8 * axes;
+        mirrored.push_back(fmt::format("{:#x}ULL", word));
+    }
 
     ProgramPrinter printer(plan);
     const auto compute = [&](const ir::Kernel& stage) {

@@ -15,6 +15,15 @@ using Integers = std::vector<std::int64_t>;
 
 constexpr hsize_t steps_a_chunk = 256;
 
+std::vector<double> times_in(const File& file) {
+    const Node steps = file.root().child("VTKHDF/Steps");
+    std::vector<double> times(
+        std::min<hsize_t>(steps.get<std::uint64_t>("NSteps").at(0), steps.child("Values").shape().at(0)));
+    if (!times.empty()) steps.child("Values").read({0}, {times.size()}, times.data());
+    times.erase(std::ranges::unique(times).begin(), times.end());
+    return times;
+}
+
 hsize_t size_of(const Shape& shape) {
     return std::accumulate(shape.begin(), shape.end(), hsize_t{1}, std::multiplies());
 }
@@ -35,12 +44,26 @@ Shape VtkFile::shape_of(const Array& array, hsize_t steps, hsize_t layers) const
     return shape;
 }
 
-std::vector<Node> VtkFile::datasets(const Node& top) const {
-    std::vector<Node> all{top.child("Steps/Values")};
-    for (const Array& array : arrays_)
-        all.insert(all.end(),
-                   {top.child("PointData/" + array.name), top.child("Steps/PointDataOffsets/" + array.name)});
-    return all;
+// VTK takes a file with one step for one without a time axis. So a lone step is listed twice.
+void VtkFile::list_steps(const File& file, std::vector<double> times) const {
+    const Node steps = file.root().child("VTKHDF/Steps");
+    Integers offsets(times.size());
+    std::iota(offsets.begin(), offsets.end(), 0);
+    if (times.size() == 1) {
+        times.push_back(times.front());
+        offsets.push_back(0);
+    }
+    const auto put = [&](const std::string& name, const auto& values) {
+        const Node list = steps.child(name);
+        list.resize(std::max<hsize_t>(list.shape().at(0), values.size()));
+        if (!values.empty()) list.write({0}, {values.size()}, values.data());
+    };
+    put("Values", times);
+    for (const Array& array : arrays_) put("PointDataOffsets/" + array.name, offsets);
+    file.flush();
+    steps.set("NSteps", Integers{std::ssize(times)});
+    steps.child("Values").resize(times.size());
+    file.flush();
 }
 
 void VtkFile::create() const {
@@ -75,10 +98,6 @@ void VtkFile::create() const {
 void VtkFile::drop_from(double time) const {
     const File file(path_, File::Mode::append);
     const Node top = file.root().child("VTKHDF");
-    const Node steps = top.child("Steps");
-    std::vector<double> times(
-        std::min<hsize_t>(steps.get<std::uint64_t>("NSteps").at(0), steps.child("Values").shape().at(0)));
-    if (!times.empty()) steps.child("Values").read({0}, {times.size()}, times.data());
     const auto fits = [&](const Array& array) {
         if (!top.child("PointData").has(array.name)) return false;
         const Shape shape = top.child("PointData/" + array.name).shape();
@@ -86,9 +105,9 @@ void VtkFile::drop_from(double time) const {
     };
     if (!std::ranges::all_of(arrays_, fits) || top.child("PointData").child_count() != arrays_.size())
         refuse("it holds other fields or another grid; give the output a new file");
-    steps.set("NSteps", Integers{std::ranges::lower_bound(times, time) - times.begin()});
-    for (const Node& dataset : datasets(top)) dataset.resize(steps.get<std::uint64_t>("NSteps").at(0));
-    file.flush();
+    std::vector<double> times = times_in(file);
+    times.erase(std::ranges::lower_bound(times, time), times.end());
+    list_steps(file, times);
 }
 
 void VtkFile::begin_step() {
@@ -98,8 +117,8 @@ void VtkFile::begin_step() {
         bytes += static_cast<std::int64_t>(size_of(shape_of(array, 1, layers)) * (is_double_ ? 8 : 4));
     file_ = std::make_unique<File>(path_, File::Mode::append, bytes + bytes / 64);
     const Node top = file_->root().child("VTKHDF");
-    step_ = top.child("Steps").get<std::uint64_t>("NSteps").at(0);
-    for (const Node& dataset : datasets(top)) dataset.resize(step_ + 1);
+    step_ = times_in(*file_).size();
+    for (const Array& array : arrays_) top.child("PointData/" + array.name).resize(step_ + 1);
 }
 
 template <class T>
@@ -124,17 +143,9 @@ void VtkFile::write(std::size_t array, std::int64_t first_layer, std::span<const
 }
 
 void VtkFile::end_step(double time) {
-    {
-        const File& file = *file_;
-        const Node steps = file.root().child("VTKHDF/Steps");
-        const auto offset = static_cast<std::int64_t>(step_);
-        steps.child("Values").write({step_}, {1}, &time);
-        for (const Array& array : arrays_)
-            steps.child("PointDataOffsets/" + array.name).write({step_}, {1}, &offset);
-        file.flush();
-        steps.set("NSteps", Integers{offset + 1});
-        file.flush();
-    }
+    std::vector<double> times = times_in(*file_);
+    times.push_back(time);
+    list_steps(*file_, times);
     file_.reset();
 }
 

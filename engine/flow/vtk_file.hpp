@@ -39,7 +39,7 @@ private:
     [[nodiscard]] hdf5::Shape shape_of(const Array& array, hsize_t steps, hsize_t layers) const;
     template <class T>
     void write_as(const Array& array, std::int64_t first_layer, std::span<const double> values) const;
-    [[nodiscard]] std::vector<hdf5::Node> datasets(const hdf5::Node& top) const;
+    void list_steps(const hdf5::File& file, std::vector<double> times) const;
 
     std::string path_;
     Grid grid_;

@@ -52,14 +52,15 @@ std::pair<Int, Int> span_of_row(const std::array<Flat, 3>& corners, Int v) {
     return {static_cast<Int>(std::ceil((low - 1) / one)), static_cast<Int>(std::floor((high + 1) / one))};
 }
 
-float cosine_to(const std::array<Indices, 3>& triangle, int axis) {
+std::array<float, 3> normal_of(const std::array<Indices, 3>& triangle, int side) {
     std::array<double, 3> normal{};
     const auto edge = [&](int to, int along) {
         return static_cast<double>(triangle[to][along % 3] - triangle[0][along % 3]);
     };
     for (int n = 0; n < 3; ++n) normal[n] = edge(1, n + 1) * edge(2, n + 2) - edge(1, n + 2) * edge(2, n + 1);
-    const double size = std::hypot(normal[0], normal[1], normal[2]);
-    return size > 0 ? static_cast<float>(std::fabs(normal[axis]) / size) : 1;
+    const double scale = side / std::max(std::hypot(normal[0], normal[1], normal[2]), 1.0);
+    return {static_cast<float>(normal[0] * scale), static_cast<float>(normal[1] * scale),
+            static_cast<float>(normal[2] * scale)};
 }
 
 } // namespace
@@ -95,7 +96,8 @@ std::vector<FixedMesh::Crossing> FixedMesh::crossings(std::array<int, 3> step, c
         }
         const WideInt whole = area(corners[0], corners[1], corners[2]);
         if (whole == 0) continue;
-        if (whole < 0) {
+        const int side = whole > 0 ? 1 : -1;
+        if (side < 0) {
             std::swap(corners[1], corners[2]);
             std::swap(depths[1], depths[2]);
         }
@@ -114,11 +116,8 @@ std::vector<FixedMesh::Crossing> FixedMesh::crossings(std::array<int, 3> step, c
                 if (!is_inside) continue;
                 depth /= std::fabs(static_cast<double>(whole)) * one;
                 const auto before = static_cast<Int>(std::floor(depth));
-                Crossing& crossing =
-                    found.emplace_back(Crossing{{},
-                                                static_cast<float>(depth - std::floor(depth)),
-                                                cosine_to(triangle, a),
-                                                whole > 0 ? 1 : -1});
+                Crossing& crossing = found.emplace_back(Crossing{
+                    {}, static_cast<float>(depth - std::floor(depth)), normal_of(triangle, side), side});
                 crossing.cell[a] = static_cast<std::int32_t>(before);
                 crossing.cell[b] = static_cast<std::int32_t>(u + step[b] * before);
                 crossing.cell[c] = static_cast<std::int32_t>(v + step[c] * before);

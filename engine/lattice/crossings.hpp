@@ -18,7 +18,7 @@ public:
     struct Crossing {
         std::array<std::int32_t, 3> cell; ///< The last one before it, which may lie outside the box.
         float fraction;                   ///< Of the way to the next.
-        float cosine;                     ///< Between the triangle's normal and the line's first axis.
+        std::array<float, 3> normal;      ///< Of the triangle, on the side that the line leaves by.
         int side;                         ///< 1 or -1, by which way the triangle faces.
     };
 

@@ -1,5 +1,7 @@
 #include "lattice/geometry.hpp"
 
+#include <cmath>
+
 #include "lattice/curves.hpp"
 
 namespace kiln::lattice {
@@ -38,7 +40,10 @@ Value cosine(Cell& cell, const Model::Wall& wall, int link) {
     for (int other = cell.model.descriptor.size(); other < cell.model.link_count(); ++other) {
         if (cell.model.opposite(other) > other) square = square + rise(other) * rise(other);
     }
-    const Value ratio = abs(rise(link)) / call(ir::Op::sqrt, square);
+    const Value cut = cut_fraction(cell, wall, link);
+    const Value before = distance_at(cell, wall, link, cut - 0.5);
+    const Value ratio =
+        abs(before - distance_at(cell, wall, link, cut + 0.5)) * 2 / call(ir::Op::sqrt, square);
     return select(ratio <= 1, ratio, like(ratio, 1));
 }
 
@@ -87,21 +92,23 @@ void mark_curves(Cell& cell) {
     }
 }
 
-// Between two cells, a sheet lies where their distances to it are in proportion.
+// Between two cells, a sheet lies where their distances to it are in proportion. The distance has a sharper
+// dip there than on a link that cuts a right-angled edge or grazes a body.
 Measure thin_parts(const Model::Wall& wall) {
     return [&wall](Cell& cell) {
         const Value here = cell.value(cell.sample(*wall.distance));
+        const Value length = cell.sketch.parameter(cell.model.cell_length);
         Value is_thin = cell.sketch.builder.constant(Type::boolean, 0);
         for (int link = 0; link < cell.model.descriptor.size(); ++link) {
+            if (cell.model.opposite(link) <= link) continue;
             const auto [x, y, z] = cell.model.velocity(link);
-            if (x + y + z != 1 || x * x + y * y + z * z != 1) continue;
             const Value there = distance_at(cell, wall, link, like(here, 1));
             const Value between = distance_at(cell, wall, link, here / (here + there));
-            is_thin = is_thin | ((there > 0) & (between < 0));
+            const Value dip = here + there - between * 2;
+            is_thin = is_thin | ((there > 0) & (between < 0) & (dip > length * (0.72 * std::hypot(x, y, z))));
         }
-        const Value is_far = cell.sketch.flag() == 0;
-        return std::vector{
-            Quantity::whole(select(is_thin & is_far, like(here, not_a_number()), like(here, 0)))};
+        const Value mark = select(is_thin, like(here, not_a_number()), like(here, 0));
+        return std::vector{Quantity::whole(select(here < length * 2, mark, like(here, 0)))};
     };
 }
 

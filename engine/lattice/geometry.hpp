@@ -12,8 +12,7 @@ void mark_neighbours(Cell& cell);
 /// Finds where distances cut links. Of the meshes' cuts it keeps those that count.
 void mark_curves(Cell& cell);
 
-/// NaN where a wall's distance is negative on a link between cells that are far from any solid, and otherwise
-/// 0.
+/// NaN where a link to another fluid cell passes through a thin part of a wall's distance, and otherwise 0.
 Measure thin_parts(const Model::Wall& wall);
 
 } // namespace kiln::lattice

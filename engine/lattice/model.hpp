@@ -102,6 +102,7 @@ public:
 
     Units units;
     Converter converter;
+    Int cell_length = add_parameter(units.length);
 
     Collision collision = Collision::bgk;
     const Script* typed_collision = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,9 +14,6 @@ namespace {
 
 using Crossing = FixedMesh::Crossing;
 using Step = std::array<int, 3>;
-
-constexpr std::uint8_t thick = 1;
-constexpr std::uint8_t thickened = 2;
 
 Step along(int axis) { return {axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0}; }
 
@@ -97,7 +95,7 @@ private:
         voxels_.solid.resize(model_.cells);
         const int voters = leaks == 0 ? 1 : dimensions();
         for (int n = 0; n < voters; ++n) vote(model_.memory_axis[n]);
-        for (std::uint8_t& cell : voxels_.solid) cell = (cell > voters) != holds_fluid_ ? thick : 0;
+        for (std::uint8_t& cell : voxels_.solid) cell = (cell > voters) != holds_fluid_ ? 1 : 0;
         if (leaks == 0) return;
         auto [edges, place] = mesh_.open_edges();
         for (int axis = 0; axis < 3; ++axis)
@@ -128,46 +126,43 @@ private:
         return {Indices{x, y, z}, Indices{Int{x} + step[0], Int{y} + step[1], Int{z} + step[2]}};
     }
 
-    [[nodiscard]] bool is_near(Int site, std::uint8_t kind) const {
-        const Indices place = model_.indices_of(site);
-        for (int n = 0; n < 27; ++n) {
-            const Int other = site_of({place[0] + n % 3 - 1, place[1] + n / 3 % 3 - 1, place[2] + n / 9 - 1});
-            if (other >= 0 && voxels_.solid[other] == kind) return true;
-        }
-        return false;
+    /// A link between two fluid cells may graze a body or cut one of its edges. But if it enters and leaves
+    /// by faces less than 60 degrees from parallel, or meets only one, it passes through a thin part.
+    static bool is_thin(std::span<const Crossing> on_link) {
+        const std::array<float, 3>& in = on_link.front().normal;
+        const std::array<float, 3>& out = on_link.back().normal;
+        return in[0] * out[0] + in[1] * out[1] + in[2] * out[2] > 0.5F;
     }
 
-    /// A link between two fluid cells that crosses the surface grazes a body if there is one nearby.
-    /// Otherwise it passes through a thin part, and its nearer cell turns solid. That then spreads to where
-    /// the part joins a body.
+    /// The cell that is nearer to such a part turns solid.
     void thicken() {
-        std::vector<std::array<Int, 2>> open; // The nearer site first.
-        for (const auto& [step, crossings] : crossings_) {
-            for (const Crossing& crossing : crossings) {
-                const auto [from, to] = ends_of(crossing, step);
-                const std::array sites{site_of(crossing.fraction < 0.5 ? from : to),
-                                       site_of(crossing.fraction < 0.5 ? to : from)};
-                if (std::ranges::all_of(sites,
-                                        [&](Int site) { return site >= 0 && voxels_.solid[site] == 0; }))
-                    open.push_back(sites);
-            }
-        }
         std::vector<Int> added;
-        for (int round = 0; round < 3; ++round) {
-            const std::size_t before = added.size();
-            for (const auto& [nearer, other] : open) {
-                if (voxels_.solid[nearer] != 0 || voxels_.solid[other] != 0) continue;
-                if (round == 0 ? !is_near(nearer, thick) && !is_near(other, thick)
-                               : is_near(nearer, thickened))
-                    added.push_back(nearer);
+        for (const auto& [step, crossings] : crossings_) {
+            const auto sites_of = [&, &by = step](const Crossing& crossing) {
+                const auto [from, to] = ends_of(crossing, by);
+                return std::array{site_of(from), site_of(to)};
+            };
+            std::vector<Crossing> open;
+            std::ranges::copy_if(crossings, std::back_inserter(open), [&](const Crossing& crossing) {
+                return std::ranges::all_of(sites_of(crossing),
+                                           [&](Int site) { return site >= 0 && voxels_.solid[site] == 0; });
+            });
+            std::ranges::sort(open, {},
+                              [](const Crossing& each) { return std::pair(each.cell, each.fraction); });
+            for (auto first = open.begin(); first != open.end();) {
+                const auto end = std::find_if(first, open.end(),
+                                              [&](const Crossing& each) { return each.cell != first->cell; });
+                if (is_thin({first, end}))
+                    added.push_back(sites_of(*first)[first->fraction + (end - 1)->fraction < 1 ? 0 : 1]);
+                first = end;
             }
-            for (const Int site : std::span(added).subspan(before)) voxels_.solid[site] = thickened;
         }
-        if (added.empty()) return;
+        Int count = 0;
+        for (const Int site : added) count += std::exchange(voxels_.solid[site], 1) == 0 ? 1 : 0;
+        if (count == 0) return;
         voxels_.notes.push_back(fmt::format("parts are thinner than a cell, first at cell {}. {} cells were "
                                             "made solid so that nothing flows through them",
-                                            model_.place_of(std::ranges::min(added)),
-                                            std::ranges::count(voxels_.solid, thickened)));
+                                            model_.place_of(std::ranges::min(added)), count));
     }
 
     void cut(int link) {
@@ -182,7 +177,8 @@ private:
             const double code =
                 model_.twin_of(link) == link
                     ? curve_code<double>(is_forward ? crossing.fraction : 1 - crossing.fraction)
-                    : cosine_code<double>(crossing.cosine);
+                    : cosine_code<double>(
+                          std::fabs(crossing.normal[std::ranges::find(step, 1) - step.begin()]));
             voxels_.cuts[link].push_back({fluid, static_cast<std::uint8_t>(code)});
         }
     }

@@ -22,12 +22,12 @@ void time_repl(Report& report) {
         const Stopwatch start;
         Terminal terminal({"env", "KILN_CACHE_DIR=" + path, "XDG_STATE_HOME=" + path, "TERM=xterm",
                            std::filesystem::read_symlink("/proc/self/exe")});
-        terminal.read_until("kiln> ");
+        terminal.read_prompt("kiln> ");
         starts.push_back(start.seconds());
         for (std::size_t n = 0; n < lines.size(); ++n) {
             const Stopwatch watch;
             terminal.type(fmt::format("{}\n", lines[n]));
-            terminal.read_until("kiln> ");
+            terminal.read_prompt("kiln> ");
             answers[n].push_back(watch.seconds());
         }
     }

@@ -60,6 +60,13 @@ public:
         return std::exchange(shown_, shown_.substr(end)).substr(0, end);
     }
 
+    /// A line editor shows its prompt just before it takes over the keys.
+    std::string read_prompt(std::string_view prompt) {
+        std::string shown = read_until(prompt);
+        for (termios modes{}; tcgetattr(keyboard_, &modes) == 0 && (modes.c_lflag & ICANON) != 0;) usleep(20);
+        return shown;
+    }
+
     /// For the program's end. Returns its exit status, or -1 after a signal.
     int wait() {
         int status = 0;
