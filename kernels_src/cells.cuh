@@ -66,11 +66,10 @@ template <class Cell> struct Visitor {
             if ((axes & ~possible) == 0 && around.turns(by) == axes) use(axes);
         }
     }
-    /// Which of `columns` an open link reaches.
-    __device__ __forceinline__ Unsigned column(const Unsigned* columns, int link) const {
-        Unsigned reached = columns[link];
-        if_turned(link, [&](unsigned axes) { reached = columns[Cell::mirrored(link, axes)]; });
-        return reached;
+    __device__ __forceinline__ int turned(int link) const {
+        int image = link;
+        if_turned(link, [&](unsigned axes) { image = Cell::mirrored(link, axes); });
+        return image;
     }
     __device__ __forceinline__ bool is_blocked(int link) const { return (blocked >> link & 1) != 0; }
 

@@ -64,6 +64,10 @@ template <class Cell> class March {
     static constexpr bool has_barriers =
         Cell::has_flags || (Cell::face(0) | Cell::face(2) | Cell::face(4)) != 0;
 
+    static constexpr bool has_mirrors = Cell::face(0) == mirror_face || Cell::face(1) == mirror_face ||
+                                        Cell::face(2) == mirror_face || Cell::face(3) == mirror_face ||
+                                        Cell::face(4) == mirror_face || Cell::face(5) == mirror_face;
+
     // A cell's blocked links and these bits follow it through the steps in one word.
     static constexpr unsigned rule_mark = 1U << 29;
     static constexpr unsigned near_mark = 1U << 30;
@@ -112,8 +116,10 @@ template <class Cell> class March {
     __device__ __forceinline__ T* left(int step, unsigned address, int link, int age) const {
         const int cells = ring_cells(width, height, step);
         const int planes = link == Cell::links ? mark_planes : ring_planes(ahead(link), has_barriers);
-        const unsigned plane = planes == 3 ? (age == 0 ? thirds_[0] : (age == 1 ? thirds_[1] : thirds_[2]))
-                                           : (planes == 2 ? (turn_ ^ age) & 1 : 0);
+        // Mirrors make the age a variable, and as an index that would put the whole march in memory.
+        const unsigned third =
+            !has_mirrors ? thirds_[age] : (age == 0 ? thirds_[0] : (age == 1 ? thirds_[1] : thirds_[2]));
+        const unsigned plane = planes == 3 ? third : (planes == 2 ? (turn_ ^ age) & 1 : 0);
         void* const first =
             __cvta_shared_to_generic(settled(address + plane * unsigned(cells * sizeof(Real))));
         return reinterpret_cast<T*>(static_cast<Real*>(first) + planes_before(link) * cells);
@@ -267,7 +273,7 @@ private:
             for (int link = 0; link < Cell::links; ++link) {
                 const bool stays = (blocked >> link & 1) != 0;
                 const Unsigned column = stays ? slots_[Cell::source + Cell::opposite(link)]
-                                              : at.column(slots_ + Cell::source, link);
+                                              : slots_[Cell::source + at.turned(link)];
                 fetched.f[Cell::opposite(link)] =
                     fetch(global_array<Stored>(column)[stays ? at.site : at.neighbour(link)]);
             }

@@ -154,6 +154,7 @@ TEST_CASE("a box with symmetry faces equals the mirrored whole") {
             std::array<Values, 2> values;
             for (const int n : {0, 1}) {
                 std::vector<std::int64_t> sites;
+                sites.reserve(lattices[1].cell_count());
                 for (Int cell = 0; cell < lattices[1].cell_count(); ++cell)
                     sites.push_back(lattices[n].site(cell % 40, cell / 40 % 9, cell / 360));
                 lattices[n].step(31);

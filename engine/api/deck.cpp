@@ -111,6 +111,7 @@ public:
 
     [[nodiscard]] std::vector<std::string> keys_in_order() const {
         std::vector<std::string> keys;
+        keys.reserve(file.values.size());
         for (const auto& value : file.values) keys.push_back(value.first);
         std::ranges::sort(keys, {}, [&](const std::string& key) { return file.values.at(key).order; });
         return keys;

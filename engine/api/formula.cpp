@@ -202,6 +202,7 @@ std::string AnyFormula::explain(List<Number> point, std::size_t output) const {
         refuse("the formula has no output {}, but {} from 0", output, output_count());
     if (formula.type() == ir::Type::i64) return "";
     std::vector<Bits> inputs;
+    inputs.reserve(formula.input_count());
     for (std::size_t n = 0; n < point.size(); ++n)
         inputs.push_back(detail::bits_of(point[n], formula.type(), variables()[n]));
     inputs.insert(inputs.end(), constants_.begin(), constants_.end());

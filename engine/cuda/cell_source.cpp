@@ -18,7 +18,7 @@ std::string element(const Access& access, const ir::Links& links) {
     if (access.kind != Access::Kind::link)
         return fmt::format("{}(slots[{}], at.{})", function, access.slot,
                            access.kind == Access::Kind::own ? "site" : "position");
-    return fmt::format("{0}(at.is_blocked({1}) ? slots[{2}] : at.column(slots + {3}, {1}), "
+    return fmt::format("{0}(at.is_blocked({1}) ? slots[{2}] : slots[{3} + at.turned({1})], "
                        "at.is_blocked({1}) ? at.site : at.neighbour({1}))",
                        function, access.column, access.slot + links.opposite[access.column], access.slot);
 }
@@ -31,8 +31,9 @@ std::string at_hand(const Access& access) {
     case Access::Kind::passing: return fmt::format("in.f[{}]", access.column);
     case Access::Kind::own:
         return access.is_at_rules
-                   ? fmt::format("Int(global_array<const unsigned char>(at.arrays[{}])[at.site])",
-                                 access.slot)
+                   ? fmt::format(
+                         "Int(at.flag != 0 ? global_array<const unsigned char>(at.arrays[{}])[at.site] : 0)",
+                         access.slot)
                    : "";
     case Access::Kind::barrier: return fmt::format("Int(at.barrier({}))", access.column);
     default: return "";

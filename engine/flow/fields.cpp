@@ -87,6 +87,7 @@ std::string FieldText::masked(const std::string& result, std::string_view in_sol
 Functor FieldText::functor(const Lattice& lattice,
                            const std::function<std::string(const std::string&, std::size_t)>& wrap) const {
     std::vector<std::string> wrapped;
+    wrapped.reserve(results.size());
     for (const std::string& result : results) wrapped.push_back(wrap(result, wrapped.size()));
     return lattice.make_functor(fmt::format("{}[{}]", definitions, fmt::join(wrapped, ", ")), constants);
 }

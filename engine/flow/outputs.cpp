@@ -139,10 +139,10 @@ void OutputWriter::write_picture(const Target& target, const Source& source, con
         std::vector<double> shown(values.begin(), values.begin() + cells_in(target.extents));
         for (std::size_t n = shown.size(); n < values.size(); ++n)
             shown[n % shown.size()] = std::hypot(shown[n % shown.size()], values[n]);
-        const std::optional<std::array<double, 2>>& range = target.output->range;
+        const Range own = Range::of(shown);
+        const auto [low, high] = target.output->range.value_or(std::array{own.low, own.high});
         OutputFile file(path);
-        write_png(file, heat_map(shown, target.extents,
-                                 range ? Range{(*range)[0], (*range)[1]} : Range::of(shown)));
+        write_png(file, heat_map(shown, target.extents, {low, high}));
         file.commit();
     });
 }
@@ -164,9 +164,10 @@ std::int64_t OutputWriter::write() {
     for (Target& target : targets_) {
         const Output& output = *target.output;
         if (!is_due(case_, output, lattice_.time())) continue;
+        const std::optional<Output::Average> average = output.average;
+        const double samples = average ? averages_.samples(*average) : 0;
         for (Source& source : target.sources) {
-            if (output.average)
-                source.functor.set(Averages::samples_name, averages_.samples(*output.average));
+            if (average) source.functor.set(Averages::samples_name, samples);
             if (target.vtk) continue;
             const std::string path = with_directories(path_of(case_, output, source.field, lattice_.time()));
             format_of(output) == Format::png ? write_picture(target, source, path)

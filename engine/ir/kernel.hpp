@@ -46,7 +46,8 @@ struct Access {
     Width width = Width::full;
     /// If these jump, `slot` and the strides count sites, and the address of site 0 is in column_slot().
     SiteMap tiles = {};
-    bool is_at_rules = false; ///< An `own` integer that is zero unless a link of the cell meets a rule.
+    bool is_at_rules =
+        false; ///< An `own` integer that is zero unless a link of the cell meets a solid with a rule.
 
     bool operator==(const Access&) const = default;
 

@@ -58,7 +58,7 @@ private:
     }
 
     [[nodiscard]] AnyFormula define(const std::vector<std::string>& names) const {
-        if (!entry_) return parse(text_, names, constants_, options_.formula);
+        if (!entry_ || !deck_) return parse(text_, names, constants_, options_.formula);
         for (const std::string& name : names) {
             if (!may_vary(name))
                 refuse("{} has no variable '{}'; --const changes a constant", entry_->key, name);

@@ -145,7 +145,8 @@ KILN_FUNCTION double positive_polygamma(int n, double x) {
 
 /// Below zero it reflects: what that adds has a period of 1.
 KILN_FUNCTION double polygamma(double order, double x) {
-    if (!(order > -1 && order < 33) || x != x || (x <= 0 && x == floor(x))) return not_a_number();
+    if (order != order || order <= -1 || order >= 33 || x != x || (x <= 0 && x == floor(x)))
+        return not_a_number();
     const int n = int(order);
     if (x > 0) return positive_polygamma(n, x);
     const double mirrored = positive_polygamma(n, 1 - x) - positive_polygamma(n, ceil(x) - x);
