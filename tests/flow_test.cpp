@@ -191,6 +191,12 @@ TEST_CASE_FIXTURE(Flows, "STL files as programs and people save them") {
     }
     write_text(path("a.stl"), text + "endsolid my part\r\n\r\n");
     CHECK(row(succeed(settings), "rod.force.x")[0] == near(drag, 1e-4));
+    std::string capitals = text + "endsolid";
+    std::ranges::transform(capitals, capitals.begin(), [](unsigned char c) { return std::toupper(c); });
+    write_text(path("a.stl"), capitals);
+    CHECK(row(succeed(settings), "rod.force.x")[0] == near(drag, 1e-4));
+    write_text(path("a.stl"), "");
+    CHECK_HAS(refusal(settings), "a.stl is empty");
     write_text(path("a.stl"), text);
     CHECK_HAS(refusal(settings), "a.stl is cut short");
     write_text(path("a.stl"), binary_stl(mesh).substr(0, 1000));

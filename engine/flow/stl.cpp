@@ -1,6 +1,8 @@
 #include "flow/stl.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <locale>
 #include <numbers>
 
 #include <assimp/Importer.hpp>
@@ -38,9 +40,13 @@ void place(Mesh& mesh, const Placement& placement) {
 } // namespace
 
 Mesh read_stl(const std::string& path, const Placement& placement) {
-    const std::string file = read_file(path, max_stl_bytes);
+    std::string file = read_file(path, max_stl_bytes);
+    if (file.empty()) refuse("{} is empty", path);
     std::string_view bytes = file;
     if (bytes.find('\0') == std::string_view::npos) {
+        // Some programs write the keywords in capitals, which Assimp does not know.
+        std::ranges::transform(file, file.begin(),
+                               [](char c) { return std::tolower(c, std::locale::classic()); });
         bytes = trimmed(bytes.substr(bytes.starts_with("\ufeff") ? 3 : 0));
         if (!bytes.starts_with("solid")) refuse("{} is not an STL file: text must start with 'solid'", path);
         // Assimp stops at what it does not know, and keeps the triangles so far.
